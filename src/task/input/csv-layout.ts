@@ -1,6 +1,7 @@
 /** Works out a CSV file's separator and columns from its first lines. */
 import { JobError, quote } from '../../job/error';
 import type { CsvSpec } from '../../job/formats';
+import { propertyName } from '../records/literals';
 import type { Dialect, Field } from './csv-rows';
 
 const SEPARATORS = [',', ';', '\t', '|'];
@@ -69,8 +70,6 @@ export function rowMaker(names: readonly string[]): (fields: Field[]) => unknown
       'Rename one, or read rows by position with csv({ header: false }).',
     );
   }
-  // Names go in only as JSON strings. In a literal, a bare "__proto__" would set the prototype.
-  const literal = (name: string) => (name === '__proto__' ? '["__proto__"]' : JSON.stringify(name));
-  const properties = names.map((name, index) => `${literal(name)}: fields[${index}]`);
+  const properties = names.map((name, index) => `${propertyName(name)}: fields[${index}]`);
   return new Function('fields', `return { ${properties.join(', ')} };`) as (fields: Field[]) => unknown;
 }

@@ -1,5 +1,6 @@
 import { JobError } from '../../job/error';
 import { MAX_INTEGER_DIGITS } from '../limits';
+import { ShapedJson } from '../records/json-shapes';
 import { parseExactly, parseJson } from '../records/parse-json';
 import { LineFormat } from './reader';
 
@@ -29,9 +30,11 @@ function parse(line: string): unknown {
 
 /** One JSON value on each line. Blank lines are skipped. */
 export class JsonLines extends LineFormat<unknown> {
+  private readonly json = new ShapedJson(parse);
+
   next(): unknown {
     for (let line = this.lines.next(); line !== undefined; line = this.lines.next()) {
-      if (line.startsWith('{') || line.trim() !== '') return parse(line);
+      if (line[0] === '{' || line.trim() !== '') return this.json.parse(line);
     }
     return undefined;
   }

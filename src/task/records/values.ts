@@ -3,6 +3,7 @@
 import { JobError } from '../../job/error';
 import { MAX_DEPTH } from '../limits';
 import { type ByteWriter, Stops } from './bytes';
+import { ShapedJson, smallInteger } from './json-shapes';
 import { parseExactly, parseJson } from './parse-json';
 
 const QUOTE = 0x22;
@@ -99,24 +100,18 @@ export function writeValue(out: ByteWriter, value: unknown): void {
   if (bigintsWritten !== before) out.byte(SPACE);
 }
 
+const shaped = new ShapedJson(parseJson);
+
 /** Reads back what `writeValue` wrote at `text[start..end)`. */
 export function readValue(text: string, start: number, end: number): unknown {
-  if (end - start < 10) {
-    let number = 0;
-    let at = start;
-    for (; at < end; at++) {
-      const digit = text.charCodeAt(at) - 0x30;
-      if (digit < 0 || digit > 9) break;
-      number = number * 10 + digit;
-    }
-    if (at === end) return number;
-  }
+  const number = smallInteger(text, start, end);
+  if (number !== undefined) return number;
   const last = text.charCodeAt(end - 1);
   if (last === QUOTE) {
     const inner = text.slice(start + 1, end - 1);
     if (!inner.includes('\\')) return inner;
   }
   const json = text.slice(start, end);
-  if (last !== SPACE) return parseJson(json);
+  if (last !== SPACE) return shaped.parse(json);
   return parseExactly(json, (token) => (token.endsWith('E0') ? token.slice(0, -2) : undefined));
 }

@@ -1,8 +1,7 @@
 /** Checks and copies the values that the combine table keeps, and estimates the memory that they hold. */
+import { detached } from '../records/detached';
 import { badValue, checkDepth, isPlainObject } from '../records/values';
 
-/** V8 keeps a substring of this length or more as a view, which pins the whole input block that it came from. */
-const SLICED_FROM = 13;
 const OVERHEAD = 24;
 
 export class ValueCopier {
@@ -12,7 +11,7 @@ export class ValueCopier {
     this.bytes += OVERHEAD;
     if (typeof value === 'string') {
       this.bytes += 2 * value.length;
-      return value.length < SLICED_FROM ? value : ` ${value}`.slice(1);
+      return detached(value);
     }
     if (Number.isFinite(value) || typeof value === 'boolean' || typeof value === 'bigint' || value === null) {
       return value;
