@@ -31,7 +31,7 @@ export function shuffleLines(block: Buffer, keyFields: number, buffer: ShuffleBu
     if (tabs < keyFields) bytes[at++] = ORDER_MARK;
     bytes[at] = TAB;
     out.length = at + 1;
-    buffer.endLine(at);
+    buffer.endLine();
   });
 }
 

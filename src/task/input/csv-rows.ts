@@ -4,7 +4,8 @@
  */
 import { JobError } from '../../job/error';
 import { MAX_CSV_FIELDS, MAX_CSV_LINES, MAX_RECORD_BYTES, overLimit } from '../limits';
-import { indexOrEnd, type Lines } from './lines';
+import { indexOrEnd } from '../records/bytes';
+import type { Lines } from './lines';
 
 export type Field = string | null;
 
@@ -25,6 +26,7 @@ export class CsvRows {
   firstLine = 0;
   /** The row so far, and its last field so far, while a quoted field runs over a line break. */
   private fields: Field[] = [];
+  private count = 0;
   private open: string | undefined;
   private length = 0;
 
@@ -38,10 +40,12 @@ export class CsvRows {
     for (let line = this.lines.next(); line !== undefined; line = this.lines.next()) {
       if (this.open === undefined) {
         this.firstLine = this.lines.number;
-        this.fields = [];
+        // Rows are nearly always of one width, and an array that need not grow is much cheaper.
+        this.fields = new Array(this.count);
+        this.count = 0;
         this.length = 0;
       }
-      if (this.split(line)) return this.fields;
+      if (this.split(line)) return this.count < this.fields.length ? this.fields.slice(0, this.count) : this.fields;
       this.checkOpenRow(line);
     }
     return undefined;
@@ -59,13 +63,13 @@ export class CsvRows {
     const { fields } = this;
     const { separator, isPadded, empty } = this.dialect;
     for (let at = 0; at <= line.length; at++) {
-      if (fields.length === MAX_CSV_FIELDS) throw new JobError(`a row is over the limit of ${MAX_CSV_FIELDS} fields`);
+      if (this.count === MAX_CSV_FIELDS) throw new JobError(`a row is over the limit of ${MAX_CSV_FIELDS} fields`);
       while (isPadded && this.open === undefined && line.charCodeAt(at) === SPACE) at++;
       if (this.open !== undefined) at = this.readQuoted(line, at, this.open);
       else if (at < line.length && line.charCodeAt(at) === QUOTE) at = this.readQuoted(line, at + 1, '');
       else {
         const end = indexOrEnd(line, separator, at);
-        fields.push(end === at ? empty : line.slice(at, end));
+        fields[this.count++] = end === at ? empty : line.slice(at, end);
         at = end;
       }
     }
@@ -82,7 +86,7 @@ export class CsvRows {
       if (quote + 1 < line.length && line.charCodeAt(quote + 1) === QUOTE) text += '"';
       else {
         this.open = undefined;
-        this.fields.push(text);
+        this.fields[this.count++] = text;
         return this.endOfQuoted(line, quote + 1);
       }
     }

@@ -1,6 +1,6 @@
 /** The lines of one range. They are read a block at a time, so that only `load` has to wait. */
 import type { Range, TaskFailure } from '../contract';
-import { findLineEnd, pastLineEnd } from '../records/bytes';
+import { findLineEnd, indexOrEnd, pastLineEnd } from '../records/bytes';
 import { lineBlocks } from './blocks';
 import { createDecoder, type Decoder, decodeStrictly, isWide, toUtf8, withoutBom } from './decode';
 
@@ -107,9 +107,4 @@ export class Lines {
   async close(): Promise<void> {
     await this.blocks.return(undefined);
   }
-}
-
-export function indexOrEnd(text: string, wanted: string, from: number): number {
-  const index = text.indexOf(wanted, from);
-  return index < 0 ? text.length : index;
 }

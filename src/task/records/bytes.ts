@@ -4,23 +4,26 @@ export const TAB = 0x09;
 export const LF = 0x0a;
 export const CR = 0x0d;
 
-/** The length from which a native call is faster than a loop. */
-const NATIVE_FROM = 64;
+/** The lengths from which a native call is faster than a loop. */
+const TEXT_NATIVE_FROM = 24;
+const COPY_NATIVE_FROM = 256;
 
 /** The ASCII characters at which `ByteWriter.text` stops. */
 export class Stops {
-  readonly table = new Uint8Array(128);
-  readonly pattern: RegExp;
+  readonly table: Uint8Array;
 
   constructor(isStop: (character: string) => boolean) {
-    const codes = [...this.table.keys()].filter((code) => isStop(String.fromCharCode(code)));
-    for (const code of codes) this.table[code] = 1;
-    this.pattern = new RegExp(`[${codes.map((code) => `\\x${code.toString(16).padStart(2, '0')}`).join('')}]`);
+    this.table = new Uint8Array(256).map((_, code) => Number(code < 0x80 && isStop(String.fromCharCode(code))));
   }
 }
 
 function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+export function indexOrEnd(text: string, wanted: string, from: number): number {
+  const index = text.indexOf(wanted, from);
+  return index < 0 ? text.length : index;
 }
 
 /** The index of the first CR or LF from `from` on, or -1. */
@@ -91,7 +94,7 @@ export class ByteWriter {
   /** Appends a part of another writer's bytes. */
   copy(from: ByteWriter, start: number, end: number): void {
     const count = end - start;
-    if (count > 4 * NATIVE_FROM) {
+    if (count > COPY_NATIVE_FROM) {
       this.append(from.bytes.subarray(start, end));
       return;
     }
@@ -102,13 +105,29 @@ export class ByteWriter {
     this.length = length + count;
   }
 
+  /** Appends the line at `start` with its LF, watching each word for that. Returns the line's length. */
+  copyLine(from: ByteWriter, start: number): number {
+    this.reserve(COPY_NATIVE_FROM);
+    const source = from.view;
+    const { view, length } = this;
+    for (let i = 0; i < COPY_NATIVE_FROM; i += 4) {
+      const word = source.getInt32(start + i, true);
+      view.setInt32(length + i, word, true);
+      const zeroed = word ^ 0x0a0a0a0a;
+      const found = (zeroed - 0x01010101) & ~zeroed & 0x80808080;
+      if (found === 0) continue;
+      const count = i + ((32 - Math.clz32(found & -found)) >> 3);
+      this.length = length + count;
+      return count;
+    }
+    this.copy(from, start, from.bytes.indexOf(LF, start) + 1);
+    return this.length - length;
+  }
+
   /** Appends `text` from index `from` as UTF-8, up to a stop or half a surrogate pair. Returns the index reached. */
   text(text: string, from: number, stops: Stops): number {
     const end = text.length;
-    if (end >= NATIVE_FROM && from === 0 && !stops.pattern.test(text) && text.isWellFormed()) {
-      this.utf8(text);
-      return end;
-    }
+    if (end >= TEXT_NATIVE_FROM && from === 0 && this.wholeText(text, stops)) return end;
     const bytes = this.reserve((end - from) * 3);
     const table = stops.table;
     let at = this.length;
@@ -137,5 +156,21 @@ export class ByteWriter {
     }
     this.length = at;
     return i;
+  }
+
+  /** Appends nothing unless all of `text` can go. Bytes are quicker to check than a string's characters. */
+  private wholeText(text: string, stops: Stops): boolean {
+    const start = this.length;
+    this.utf8(text);
+    const { view, length: end } = this;
+    const { table } = stops;
+    let found = 0;
+    for (let at = start; at < end; at += 4) {
+      const word = view.getInt32(Math.min(at, end - 4));
+      found |= table[word & 255]! | table[(word >> 8) & 255]! | table[(word >> 16) & 255]! | table[word >>> 24]!;
+    }
+    if (found === 0 && (end - start === text.length || text.isWellFormed())) return true;
+    this.length = start;
+    return false;
   }
 }

@@ -9,7 +9,7 @@
  */
 import { JobError, quote } from '../../job/error';
 import type { Key } from '../../job/types';
-import { ByteWriter, Stops, TAB } from './bytes';
+import { ByteWriter, indexOrEnd, Stops, TAB } from './bytes';
 import { kindOf } from './values';
 
 export const ORDER_MARK = 0x08;
@@ -101,21 +101,45 @@ export function writeOrder(out: ByteWriter, order: unknown, descending: boolean)
   for (let i = 0; i < scratch.length; i++) writeHex(out, ~scratch.bytes[i]!, 2);
 }
 
+function readHex(text: string, start: number): number {
+  let word = 0;
+  for (let at = start; at < start + 8; at++) {
+    const code = text.charCodeAt(at);
+    word = (word << 4) | ((code & 15) + 9 * (code >> 6));
+  }
+  return word;
+}
+
 function readField(text: string): string | number {
   if (text === '') return text;
   if (text.charCodeAt(0) === NUMBER_MARK) {
-    const high = Number.parseInt(text.slice(1, 9), 16) | 0;
+    const high = readHex(text, 1);
     const flip = high < 0 ? 0 : -1;
     bits.setInt32(0, high ^ (flip | 0x80000000));
-    bits.setInt32(4, Number.parseInt(text.slice(9), 16) ^ flip);
+    bits.setInt32(4, readHex(text, 9) ^ flip);
     return bits.getFloat64(0);
   }
-  if (!text.includes('\x0e')) return text;
+  if (text.indexOf('\x0e') < 0) return text;
   return text.replace(/\cN./g, (pair) => String.fromCharCode(pair.charCodeAt(1) - ESCAPE_SHIFT));
 }
 
 export function readKey(text: string): Key {
-  return text.startsWith('\x0b') ? text.slice(1).split('\x0b').map(readField) : readField(text);
+  if (text === '' || text.charCodeAt(0) !== FIELD_MARK) return readField(text);
+  const fields = [];
+  for (let start = 1, end = 0; end < text.length; start = end + 1) {
+    end = indexOrEnd(text, '\x0b', start);
+    fields.push(readField(text.slice(start, end)));
+  }
+  return fields;
+}
+
+/** Four bytes of a shuffle line's key as a number that sorts as they do if unsigned, with zeros from its tab on. */
+export function keyWord(line: DataView, at: number): number {
+  const word = line.getInt32(at);
+  const zeroed = word ^ 0x09090909;
+  const bitsBeforeTab = Math.clz32(~(((zeroed & 0x7f7f7f7f) + 0x7f7f7f7f) | zeroed | 0x7f7f7f7f));
+  // In two halves, since a shift by 32 is none.
+  return word & ~((-1 >>> (bitsBeforeTab >> 1)) >>> (bitsBeforeTab >> 1));
 }
 
 /** Hadoop's hash of a Text key, over the key at `start` with its escapes undone and without its order field. */

@@ -43,10 +43,9 @@ export class Collector {
       this.orderShape.check(order);
       writeOrder(line, order, this.order.descending);
     }
-    const keyEnd = line.length;
     line.byte(TAB);
     writeValue(line, value);
-    this.buffer.endLine(keyEnd);
+    this.buffer.endLine();
   }
 
   /** Sends what is left, and returns the shape of the keys, if there were any. */

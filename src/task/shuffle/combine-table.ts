@@ -75,7 +75,7 @@ export class CombineTable {
   /** Large keys and values end a batch early. */
   private lastInBatch = BATCH - 1;
   /** What the touching read. It is stored so that the compiler keeps those reads. */
-  private readonly touched = new Int32Array(BATCH);
+  private readonly touched = new Int32Array(1);
   private readonly shortKey = new ByteWriter();
   private readonly shortWords = new Int32Array(this.shortKey.bytes.buffer);
   /** Once set, part of a batch is lost, so the task must fail even if the job catches the error. */
@@ -105,7 +105,7 @@ export class CombineTable {
   private queuePlain(key: string, at: number): boolean {
     const { keyView } = this;
     const { length } = key;
-    if (length > SHORT || length === 0) return false;
+    if (length > SHORT || length === 0 || key.charCodeAt(0) > 0x7f) return false;
     let outside = 0;
     for (let i = 0; i < length; i++) {
       const code = key.charCodeAt(i);
@@ -156,10 +156,13 @@ export class CombineTable {
   private touch(count: number, inArenaToo: boolean): void {
     const { keys, homes, touched, slots, shift } = this;
     for (let i = 0; i < count; i++) homes[i] = Math.imul(hashOf(keys, 4 * i) >>> shift, SLOT);
-    for (let i = 0; i < count; i++) touched[i] = slots[homes[i]!]!;
-    if (!inArenaToo) return;
+    let read = 0;
+    for (let i = 0; i < count; i++) read ^= slots[homes[i]!]! ^ slots[homes[i]! + SLOT - 1]!;
     const { bytes } = this.arena;
-    for (let i = 0; i < count; i++) touched[i] = bytes[slots[homes[i]! + 3]! & -Number(slots[homes[i]!] === LONG)]!;
+    for (let i = 0; inArenaToo && i < count; i++) {
+      read ^= bytes[slots[homes[i]! + 3]! & -Number(slots[homes[i]!] === LONG)]!;
+    }
+    touched[0] = read;
   }
 
   private applyAll(count: number): void {

@@ -5,6 +5,12 @@ import { readKey } from '../records/keys';
 import { readValue } from '../records/values';
 import { type ChunkReader, wholeLines } from './whole-lines';
 
+/** Comparing long substrings leaves compiled code, and sorted neighbours that differ mostly do so at their ends. */
+function isSame(a: string, b: string): boolean {
+  const last = a.length - 1;
+  return a.length === b.length && (last < 0 || a.charCodeAt(last) === b.charCodeAt(last)) && a === b;
+}
+
 export class Groups {
   /** Of the group at hand. Undefined before the first and after the last. */
   key: Key | undefined;
@@ -41,7 +47,7 @@ export class Groups {
     const keyEnd = text.indexOf(this.keyEnd, start);
     const tab = this.keyEnd === '\t' ? keyEnd : text.indexOf('\t', keyEnd);
     const key = text.slice(start, keyEnd);
-    this.hasValue = key === this.lineKey;
+    this.hasValue = this.lineKey !== undefined && isSame(key, this.lineKey);
     this.lineKey = key;
     this.valueStart = tab + 1;
     this.lineEnd = text.indexOf('\n', tab);

@@ -1,33 +1,43 @@
 /**
- * A stable radix sort of records by partition, then by key bytes. It takes four bytes of each key at a
- * time into a dense array, so the records themselves are touched once for each four bytes that tie.
+ * A stable radix sort of shuffle lines by partition, then by key bytes. It takes four bytes of each key at a
+ * time into a dense array, so the lines themselves are touched once for each four bytes that tie. Ties are
+ * broken from the front and on demand, so that a line is still in the processor's cache when it is copied out.
  */
+import { keyWord } from '../records/keys';
 
 const INSERTION_UP_TO = 40;
 
-export interface Records {
-  view: DataView;
-  /** For record i, the offset of its key at 2i and of the key's end at 2i + 1. No key holds a zero byte. */
-  bounds: Int32Array;
-}
-
 export class RecordSorter {
-  /** Record numbers, in sorted order once `sortKeys` has run. */
-  order = new Int32Array(0);
-  /** The number by which the record at the same place in `order` is being sorted. */
+  /** The offsets of the lines. */
+  order = new Int32Array(1024);
+  count = 0;
+  /** The number by which the line at the same place in `order` is being sorted. */
   ranks = new Uint32Array(0);
   private spareOrder = new Int32Array(0);
   private spareRanks = new Uint32Array(0);
   private readonly counts = new Int32Array(256);
+  /** The lines before this place are in their final order. */
+  private done = 0;
+  /** The ties around `done`, outermost first: where each ends, and how deep in the keys its ranks were taken. */
+  private readonly tieEnds: number[] = [];
+  private readonly tieDepths: number[] = [];
 
-  reset(count: number): void {
-    if (this.order.length < count) {
-      this.order = new Int32Array(count);
-      this.ranks = new Uint32Array(count);
-      this.spareOrder = new Int32Array(count);
-      this.spareRanks = new Uint32Array(count);
+  add(offset: number): void {
+    if (this.count === this.order.length) {
+      const order = new Int32Array(2 * this.count);
+      order.set(this.order);
+      this.order = order;
     }
-    for (let i = 0; i < count; i++) this.order[i] = i;
+    this.order[this.count++] = offset;
+  }
+
+  /** Makes room to rank the lines that have been added. */
+  prepare(): void {
+    const { count } = this;
+    if (this.ranks.length >= count) return;
+    this.ranks = new Uint32Array(count);
+    this.spareOrder = new Int32Array(count);
+    this.spareRanks = new Uint32Array(count);
   }
 
   /** The end of the run of equal ranks that starts at `from`. */
@@ -91,30 +101,30 @@ export class RecordSorter {
     }
   }
 
-  /** Ranks records by the four key bytes at `depth`, with zeros past a key's end. */
-  private loadRanks({ view, bounds }: Records, from: number, to: number, depth: number): void {
+  /** Starts to sort lines whose keys are equal up to `depth`. */
+  startKeys(lines: DataView, from: number, to: number, depth = 0): void {
     const { order, ranks } = this;
-    for (let i = from; i < to; i++) {
-      const record = 2 * order[i]!;
-      const at = bounds[record]! + depth;
-      const left = bounds[record + 1]! - at;
-      ranks[i] = left >= 4 ? view.getInt32(at) : view.getInt32(at) & ~(-1 >>> (8 * left));
-    }
+    for (let i = from; i < to; i++) ranks[i] = keyWord(lines, order[i]! + depth);
+    this.sortRanks(from, to);
+    this.tieEnds.push(to);
+    this.tieDepths.push(depth);
+    this.done = from;
   }
 
-  sortKeys(records: Records, first: number, last: number): void {
-    const pending = [first, last, 0];
-    while (pending.length > 0) {
-      const depth = pending.pop()!;
-      const to = pending.pop()!;
-      const from = pending.pop()!;
-      this.loadRanks(records, from, to, depth);
-      this.sortRanks(from, to);
-      for (let start = from; start < to; ) {
-        const end = this.endOfTie(start, to);
-        if (end - start > 1 && (this.ranks[start]! & 255) !== 0) pending.push(start, end, depth + 4);
-        start = end;
+  /** Puts the lines before the place `until` in their final order. */
+  finishKeys(lines: DataView, until: number): void {
+    const { ranks, tieEnds, tieDepths } = this;
+    while (this.done < until) {
+      const from = this.done;
+      const last = tieEnds.length - 1;
+      const depth = tieDepths[last]!;
+      const to = this.endOfTie(from, tieEnds[last]!);
+      if (to === tieEnds[last]) {
+        tieEnds.pop();
+        tieDepths.pop();
       }
+      if (to - from > 1 && (ranks[from]! & 255) !== 0) this.startKeys(lines, from, to, depth + 4);
+      else this.done = to;
     }
   }
 }
