@@ -20,6 +20,7 @@ const REMOVE = `${MRH} rm -rf --skip-trash`;
 const PYTHON = join(pythonWith('hdfs'), 'python');
 
 type Verb = 'put' | 'get';
+type Goals = Record<string, number | undefined>;
 type Client = (verb: Verb, from: string, to: string) => string;
 
 function clientsOf(
@@ -37,23 +38,24 @@ function clientsOf(
   };
 }
 
-function report(work: string, timings: Record<string, Timing>, goals: Record<string, number | undefined>) {
+function report(work: string, timings: Record<string, Timing>, goals: Goals) {
   for (const [peer, goal] of Object.entries(goals)) compare(work, timings.mrh!, peer, timings[peer]!, goal);
 }
 
 /** Each client fetches what it stored, and that must equal the source. They take turns, so that a busy moment hits all. */
-function roundTrips(work: string, clients: Record<string, Client>, goals: Record<string, number>, runs: number) {
-  shell('test -f big || { head -c 1G /dev/urandom >big; sync big; }');
+function roundTrips(work: string, source: string, clients: Record<string, Client>, goals: Goals, runs: number) {
   const all = { put: {}, get: {} } as Record<Verb, Record<string, Timing[]>>;
-  // The DataNode's code is compiled during its first transfers, whoever makes them.
-  shell(`${MRH} put big ${DIR}/big; ${MRH} cat ${DIR}/big >/dev/null; ${REMOVE} ${DIR}/big`);
+  const stored = `${DIR}/${source}`;
+  const check = `diff -r -x '.*.crc' ${source} back; rm -rf back .back.crc; ${REMOVE} ${stored}`;
+  // The daemons' code is compiled during their first transfers, whoever makes them.
+  shell(`${MRH} put ${source} ${stored}; ${MRH} get ${stored} back; ${check}`);
   // A virtual machine's first touch of a page costs more than the transfer, so each client finds touched ones free.
   const before = 'head -c 1300M /dev/zero >touched; rm touched';
   for (let run = 0; run < runs; run++) {
     for (const [name, client] of Object.entries(clients)) {
-      all.put[name] = [...(all.put[name] ?? []), measure(client('put', 'big', `${DIR}/big`), { before })];
-      all.get[name] = [...(all.get[name] ?? []), measure(client('get', `${DIR}/big`, 'back'), { before })];
-      shell(`cmp big back; rm -f back .back.crc; ${REMOVE} ${DIR}/big`);
+      all.put[name] = [...(all.put[name] ?? []), measure(client('put', source, stored), { before })];
+      all.get[name] = [...(all.get[name] ?? []), measure(client('get', stored, 'back'), { before })];
+      shell(check);
     }
   }
   for (const [verb, timings] of Object.entries(all)) {
@@ -65,11 +67,17 @@ function roundTrips(work: string, clients: Record<string, Client>, goals: Record
   }
 }
 
+function bigFile() {
+  shell('test -f big || { head -c 1G /dev/urandom >big; sync big; }');
+  return 'big';
+}
+
 function partsFor(cluster: Cluster) {
   return {
     large() {
       roundTrips(
         '1 GiB',
+        bigFile(),
         clientsOf(cluster, cluster.webhdfs),
         { 'hadoop fs': 1.5, HdfsCLI: 1, 'npm webhdfs': 1 },
         RUNS,
@@ -89,6 +97,7 @@ function partsFor(cluster: Cluster) {
         const clients = clientsOf(cluster, url, { hadoopPrefix: url.replace('http', 'webhdfs') });
         roundTrips(
           `1 GiB at ${CAP / MiB} MiB/s a connection`,
+          bigFile(),
           clients,
           { 'hadoop fs': 3, HdfsCLI: 3, 'npm webhdfs': 3 },
           1,
@@ -102,17 +111,7 @@ function partsFor(cluster: Cluster) {
       mkdirSync(join(WORK, 'small'));
       for (let i = 0; i < 1000; i++) writeFileSync(join(WORK, 'small', `file-${i}`), `line ${i}\n`.repeat(400));
       const { 'npm webhdfs': _, ...clients } = clientsOf(cluster, cluster.webhdfs, { threads: 16 });
-      const [puts, gets] = [{}, {}] as [Record<string, Timing>, Record<string, Timing>];
-      // mrh goes last, or it alone would pay for the daemons' first compiling.
-      for (const [name, client] of Object.entries(clients).sort(
-        ([a], [b]) => Number(a === 'mrh') - Number(b === 'mrh'),
-      )) {
-        puts[name] = measure(client('put', 'small', `${DIR}/small`));
-        gets[name] = measure(client('get', `${DIR}/small`, 'small-back'));
-        shell(`diff -r -x '.*.crc' small small-back; rm -r small-back; ${REMOVE} ${DIR}/small`);
-      }
-      report('put 1,000 small files', puts, { HdfsCLI: 1, 'hadoop fs': undefined });
-      report('get 1,000 small files', gets, { HdfsCLI: 1, 'hadoop fs': undefined });
+      roundTrips('1,000 small files', 'small', clients, { HdfsCLI: 1, 'hadoop fs': undefined }, 3);
     },
 
     ls() {

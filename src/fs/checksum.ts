@@ -3,62 +3,14 @@
  * of those. It depends on where the blocks end as well as on the bytes.
  */
 import { createHash } from 'node:crypto';
-import { crc32, crc32c } from '@node-rs/crc32';
+import { ChunkSummer, CRCS } from './chunk-crcs';
 import type { Checksum } from './file-system';
 import { type ChunkRule, DEFAULT_BLOCK_SIZE, DEFAULT_RULE } from './hdfs-defaults';
-
-const CRCS = { CRC32: crc32, CRC32C: crc32c };
-const SUMS_PER_BATCH = 4096;
 
 /** Takes a file's bytes in order, and says whether they are the expected ones. */
 export interface Checker {
   update(bytes: Uint8Array): void;
   passes(): boolean;
-}
-
-/** Turns bytes into big-endian chunk CRCs. `onSums` must be done with its argument when it returns. */
-export class ChunkSummer {
-  private readonly batch = new DataView(new ArrayBuffer(4 * SUMS_PER_BATCH));
-  private batchBytes = 0;
-  private sum = 0;
-  private summedBytes = 0;
-
-  constructor(
-    private readonly rule: ChunkRule,
-    private readonly onSums: (sums: Uint8Array) => void,
-  ) {}
-
-  update({ buffer, byteOffset, length }: Uint8Array): void {
-    const { bytesPerChunk } = this.rule;
-    const crc = CRCS[this.rule.crc];
-    for (let at = byteOffset, end = at + length; at < end; ) {
-      const count = Math.min(bytesPerChunk - this.summedBytes, end - at);
-      // This runs two million times a GiB: a bare view is cheaper than Buffer's subarray, and so is one argument.
-      const piece = new Uint8Array(buffer, at, count);
-      this.sum = this.summedBytes ? crc(piece, this.sum) : crc(piece);
-      this.summedBytes += count;
-      at += count;
-      if (this.summedBytes === bytesPerChunk) this.endChunk();
-    }
-  }
-
-  /** Ends a short last chunk, and hands over all that is left. */
-  flush(): void {
-    if (this.summedBytes) this.endChunk();
-    this.endBatch();
-  }
-
-  private endChunk(): void {
-    this.batch.setUint32(this.batchBytes, this.sum);
-    this.batchBytes += 4;
-    this.summedBytes = 0;
-    if (this.batchBytes === this.batch.byteLength) this.endBatch();
-  }
-
-  private endBatch(): void {
-    this.onSums(new Uint8Array(this.batch.buffer, 0, this.batchBytes));
-    this.batchBytes = 0;
-  }
 }
 
 /** Turns a file's bytes into the MD5s of its blocks. */

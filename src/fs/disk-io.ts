@@ -1,13 +1,14 @@
-/** Moves bytes to and from local files. Plain file handles cost much less CPU per GiB than Node's streams. */
-import { type FileHandle, open } from 'node:fs/promises';
-import { KiB } from '../base/units';
+/**
+ * Moves bytes to and from local files. A regular file is read and written in blocking calls, with a turn of the event
+ * loop after each: most reach only the kernel's cache, and handing them to a thread costs more than they do.
+ */
+import { fstatSync, readSync, writevSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
+import { BUFFER_BYTES, filledPart, giveBack, takeBuffer } from '../base/buffers';
 import { chunksOf, isSourceFile } from './content';
 import type { Content, ReadOptions, WriteOptions } from './file-system';
 
-const FIRST_READ = 16 * KiB;
-/** Small enough to stay in the CPU's cache between the checksum and the copy. */
-const READ = 256 * KiB;
-const WRITE = 256 * KiB;
 const PIECES_PER_WRITE = 512;
 
 export async function* readFile(
@@ -16,16 +17,20 @@ export async function* readFile(
 ): AsyncGenerator<Buffer> {
   const handle = await open(file);
   try {
-    let spare = Buffer.allocUnsafe(Math.min(length, FIRST_READ));
+    const isRegular = fstatSync(handle.fd).isFile();
     for (let done = 0; done < length; ) {
       signal?.throwIfAborted();
-      if (spare.length === 0) spare = Buffer.allocUnsafe(Math.min(length - done, READ));
+      const buffer = takeBuffer();
+      const wanted = Math.min(length - done, buffer.length);
       // A pipe has no positions.
-      const { bytesRead } = await handle.read(spare, 0, spare.length, start ? start + done : null);
-      if (bytesRead === 0) return;
-      done += bytesRead;
-      yield spare.subarray(0, bytesRead);
-      spare = spare.subarray(bytesRead);
+      const position = start ? start + done : null;
+      const count = isRegular
+        ? await setImmediate(readSync(handle.fd, buffer, 0, wanted, position))
+        : (await handle.read(buffer, 0, wanted, position)).bytesRead;
+      done += count;
+      const chunk = filledPart(buffer, count);
+      if (count === 0) return;
+      yield chunk;
     }
   } finally {
     await handle.close();
@@ -35,27 +40,22 @@ export async function* readFile(
 /** Makes a new file of `content`. */
 export async function fillFile(file: string, content: Content, { mode, signal, onBytes }: WriteOptions): Promise<void> {
   const handle = await open(file, 'wx', mode === undefined ? undefined : 0o600);
-  // Writes to one file only queue for its lock in the kernel, so they take turns here.
-  let lastWrite = Promise.resolve();
-  const sink = async (chunks: AsyncIterable<Uint8Array>, start: number) => {
+  const sink = async (chunks: AsyncIterable<Uint8Array>, start: number, onWritten?: typeof giveBack) => {
     let position = start;
-    let ownWrite: Promise<void> | undefined;
     for await (const { pieces, size } of inBatches(chunks)) {
-      await ownWrite;
-      const at = position;
+      writeAll(handle.fd, pieces, position);
       position += size;
-      ownWrite = lastWrite.then(() => writeAll(handle, pieces, at)).then(() => onBytes?.(size));
-      lastWrite = ownWrite.catch(() => {});
+      for (const piece of pieces) onWritten?.(piece);
+      onBytes?.(size);
+      await setImmediate();
     }
-    await ownWrite;
   };
   try {
     if (isSourceFile(content) && content.fs.server?.readRanges)
-      await content.fs.server.readRanges(content.status.path, sink, { signal });
-    else await sink(chunksOf(content, { signal }), 0);
+      await content.fs.server.readRanges(content.status, (chunks, at) => sink(chunks, at, giveBack), { signal });
+    else await sink(chunksOf(content, { signal }), 0, isSourceFile(content) ? giveBack : undefined);
     if (mode !== undefined) await handle.chmod(mode);
   } finally {
-    await lastWrite;
     await handle.close();
   }
 }
@@ -65,7 +65,7 @@ async function* inBatches(chunks: AsyncIterable<Uint8Array>) {
   for await (const chunk of chunks) {
     batch.pieces.push(chunk);
     batch.size += chunk.length;
-    if (batch.size < WRITE && batch.pieces.length < PIECES_PER_WRITE) continue;
+    if (batch.size < BUFFER_BYTES && batch.pieces.length < PIECES_PER_WRITE) continue;
     yield batch;
     batch = { pieces: [], size: 0 };
   }
@@ -73,8 +73,8 @@ async function* inBatches(chunks: AsyncIterable<Uint8Array>) {
 }
 
 /** A disk that fills up takes part of a write, and reports its error only at the next. */
-async function writeAll(handle: FileHandle, pieces: Uint8Array[], position: number): Promise<void> {
-  const { bytesWritten } = await handle.writev(pieces, position);
-  if (bytesWritten === pieces.reduce((sum, piece) => sum + piece.length, 0)) return;
-  await writeAll(handle, [Buffer.concat(pieces).subarray(bytesWritten)], position + bytesWritten);
+function writeAll(fd: number, pieces: Uint8Array[], position: number): void {
+  const written = writevSync(fd, pieces, position);
+  if (written === pieces.reduce((sum, piece) => sum + piece.length, 0)) return;
+  writeAll(fd, [Buffer.concat(pieces).subarray(written)], position + written);
 }

@@ -82,8 +82,8 @@ export interface SourceFile {
 /** Bytes to write. A function can be called again for a retry; a bare stream is sent only once. */
 export type Content = string | Uint8Array | AsyncIterable<Uint8Array> | (() => AsyncIterable<Uint8Array>) | SourceFile;
 
-/** Takes the bytes of a file that start at `position`. */
-export type RangeSink = (chunks: AsyncIterable<Buffer>, position: number) => Promise<void>;
+/** Takes the bytes of a file that start at `position`. The chunks are its alone. */
+export type RangeSink = (chunks: AsyncIterable<Uint8Array>, position: number) => Promise<void>;
 
 /** A checksum, as `hadoop fs -checksum` prints it. */
 export interface Checksum {
@@ -143,8 +143,8 @@ export interface FileSystem {
 export interface ServerCalls {
   /** Throws if no file can have this path, so that a tree is refused before any of it is sent. */
   checkPath?(path: string): void;
-  /** Reads a whole file over several connections, and checks it. */
-  readRanges?(path: string, sink: RangeSink, options?: CallOptions): Promise<void>;
+  /** Reads a whole file over several connections, and checks it. `listed` may be out of date. */
+  readRanges?(listed: FileStatus, sink: RangeSink, options?: CallOptions): Promise<void>;
   checksum?(status: FileStatus, options?: CallOptions): Promise<Checksum>;
   /** Whether the file holds these bytes, without fetching it. Undefined when the server cannot tell. */
   holds?(

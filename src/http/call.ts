@@ -29,13 +29,13 @@ export interface Target {
 }
 
 export async function call(target: Target, request: HttpRequest): Promise<HttpResponse> {
-  let location: URL | undefined;
+  let location = request.startAt;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const hop = new Hop(target, request, location);
     const response = await hop.send();
     location = await hop.redirectIn(response);
     if (!location) return response;
-    request.rewrite?.(location);
+    request.onRedirect?.(location);
   }
   const place = { action: request.action, host: new URL(target.base).host, redirected: true };
   throw new HttpError(place, { code: 'ELOOP', reason: `${place.host} redirects without end` });
@@ -74,7 +74,7 @@ class Hop {
         if (!(error instanceof MrhError) || error.code === 'EAUTH') throw error;
         throw new HttpError(this.#place, { code: 'EAUTH', reason: error.message, hint: error.hint, unreachable: true });
       });
-      this.#upload = isUpload ? new Upload(upload, uploadLength) : undefined;
+      this.#upload = isUpload ? new Upload(upload, uploadLength, this.request.onSent) : undefined;
       route.url.search = this.#url.search;
       const response = await exchange({
         place: this.#place,
@@ -89,6 +89,7 @@ class Hop {
           ...proof,
         },
         body: this.#upload ?? (json === undefined ? undefined : Buffer.from(JSON.stringify(json))),
+        isLarge: Boolean(this.request.isLarge && this.#place.redirected),
         idle,
         signal,
       });

@@ -4,6 +4,7 @@ import https from 'node:https';
 import { Readable } from 'node:stream';
 import axios from 'axios';
 import { formatDuration } from '../base/units';
+import { DirectBody } from './direct-body';
 import { HttpError, type Place } from './http-error';
 import { readOnAfterHangUp } from './late-answer';
 import { networkFailure } from './network-failure';
@@ -23,6 +24,7 @@ export interface Exchange {
   route: Route;
   headers: Record<string, string>;
   body: Buffer | Upload | undefined;
+  isLarge: boolean;
   idle: number;
   signal: AbortSignal | undefined;
 }
@@ -44,7 +46,7 @@ export function hasAnswered(host: string): boolean {
   return answered.has(host);
 }
 
-export async function exchange({ place, server, method, route, headers, body, idle, signal }: Exchange) {
+export async function exchange({ place, server, method, route, headers, body, isLarge, idle, signal }: Exchange) {
   signal?.throwIfAborted();
   const secure = route.url.protocol === 'https:';
   const upload = Buffer.isBuffer(body) ? undefined : body;
@@ -57,6 +59,7 @@ export async function exchange({ place, server, method, route, headers, body, id
   const timeOut = () => stopper.abort({ code: 'ETIMEDOUT', toString: () => `silent for ${formatDuration(idle)}` });
   const watchdog = new Watchdog(idle, timeOut);
   const connecting = new Watchdog(CONNECT_TIMEOUT, timeOut);
+  const direct = isLarge && !secure ? new DirectBody(() => watchdog.heard()) : undefined;
   let onConnect = () => {};
   const connection = new Promise<void>((resolve) => {
     onConnect = () => {
@@ -96,6 +99,8 @@ export async function exchange({ place, server, method, route, headers, body, id
       if (isProxied) via = ` (through the proxy in ${secure ? 'https' : 'http'}_proxy)`;
       const named = secure ? { ...options, servername: route.servername } : options;
       request = (options.protocol === 'https:' ? https : http).request(named, onResponse);
+      upload?.watch(request);
+      request.once('response', (message) => direct?.onHead(message));
       return request.once('socket', (socket) => {
         if (upload) readOnAfterHangUp(socket);
         if (socket.connecting) socket.once(secure ? 'secureConnect' : 'connect', onConnect);
@@ -108,6 +113,7 @@ export async function exchange({ place, server, method, route, headers, body, id
   try {
     const response = await client.request<IncomingMessage>({
       ...route,
+      httpAgent: direct?.agent ?? route.httpAgent,
       url: route.url.href,
       method,
       // `false` stops axios from adding a header of its own.
@@ -129,7 +135,7 @@ export async function exchange({ place, server, method, route, headers, body, id
   async function* chunks(): AsyncGenerator<Buffer> {
     try {
       watchdog.watch();
-      for await (const chunk of message) {
+      for await (const chunk of direct?.chunksOf(message) ?? message) {
         watchdog.rest();
         yield chunk;
         watchdog.watch();

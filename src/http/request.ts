@@ -17,16 +17,22 @@ export interface HttpRequest {
    */
   upload?: () => UploadSource;
   uploadLength?: number | undefined;
+  /** Called with each chunk of the upload once the connection no longer needs it. */
+  onSent?: ((chunk: Uint8Array) => void) | undefined;
   /**
    * When to repeat the request. `always` is for calls that are safe to make twice, and is the default for GET.
    * `refused`, the default otherwise, repeats only what surely was not done, and nothing once `upload` has been called.
    * `never` still tries each of the service's URLs.
    */
   retry?: 'always' | 'refused' | 'never';
+  /** The answer should be a MiB or more, which is worth a connection of its own. */
+  isLarge?: boolean;
   /** False returns a redirect to the caller. */
   follow?: boolean;
+  /** Goes straight to a place that the service has redirected to before. */
+  startAt?: URL;
   /** May change a redirect's URL before it is followed. */
-  rewrite?: ((location: URL) => void) | undefined;
+  onRedirect?: ((location: URL) => void) | undefined;
   /** Statuses besides 2xx that are no error. */
   accept?: number[];
   /** Milliseconds of silence to bear, in place of the settings' own. */

@@ -24,6 +24,10 @@ export class HttpResponse {
   }
 
   async text(limit = MAX_TEXT): Promise<string> {
+    return (await this.bytes(limit)).toString();
+  }
+
+  async bytes(limit: number): Promise<Buffer> {
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of this.body) {
@@ -32,7 +36,7 @@ export class HttpResponse {
         throw new HttpError(this.#place, { code: 'EFBIG', reason: `${this.host} sent too large an answer` });
       chunks.push(chunk);
     }
-    return Buffer.concat(chunks).toString();
+    return Buffer.concat(chunks);
   }
 
   /** An empty body gives undefined. */

@@ -1,12 +1,13 @@
 /** A request's body. Ending it tells a DataNode that the file is whole, so it ends only when its source did. */
+import type { ClientRequest } from 'node:http';
+import { BUFFER_BYTES } from '../base/buffers';
 import { MrhError } from '../base/errors';
-import { MiB } from '../base/units';
 import type { Watchdog } from './watchdog';
 
 export type UploadSource = Uint8Array | AsyncIterable<Uint8Array>;
 
-/** Large pieces go in slices, so that a slow link shows progress to the watchdog. */
-const SLICE = MiB;
+/** Large pieces go in slices, so that a slow link shows progress to the watchdog. A reused buffer must go as one. */
+const SLICE = BUFFER_BYTES;
 
 export class Upload {
   /** Every byte has been handed to the connection. */
@@ -17,7 +18,15 @@ export class Upload {
   constructor(
     private readonly open: () => UploadSource,
     readonly length: number | undefined,
+    private readonly onSent?: (chunk: Uint8Array) => void,
   ) {}
+
+  /** axios pipes the chunks, which would not tell when each has left. */
+  watch(request: ClientRequest): void {
+    const { onSent } = this;
+    const write = request.write.bind(request);
+    if (onSent) request.write = (chunk: Uint8Array) => write(chunk, (error) => error || onSent(chunk));
+  }
 
   /**
    * The source is opened only once there is a connection, so that it is still whole for another DataNode.

@@ -12,6 +12,10 @@ export class Watchdog {
   /** Starts the wait afresh. */
   watch(): void {
     this.#watching = true;
+    this.heard();
+  }
+
+  heard(): void {
     this.#timer?.refresh();
   }
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { compositeChecker, computeChecksum } from '../../src/fs/checksum';
+import { ChunkSummer, CRCS } from '../../src/fs/chunk-crcs';
 import { noise, streamOf } from './helpers';
 
 it('gives the checksums that HDFS is known to give', async () => {
@@ -17,6 +18,27 @@ it('gives the checksums that HDFS is known to give', async () => {
     return checker.passes();
   });
   expect(verdicts).toEqual([false, true]);
+});
+
+it("sums each chunk as the CRC library does, for any of a cluster's rules and wherever the bytes are cut", () => {
+  const bytes = noise(100_000);
+  const rule = fc.record({
+    crc: fc.constantFrom('CRC32', 'CRC32C'),
+    bytesPerChunk: fc.constantFrom(4, 510, 512, 4096),
+  });
+  const property = fc.property(rule, fc.nat(bytes.length), ({ crc, bytesPerChunk }, cut) => {
+    const batches: Buffer[] = [];
+    const summer = new ChunkSummer({ crc, bytesPerChunk }, (sums) => batches.push(Buffer.from(sums)));
+    summer.update(bytes.subarray(0, cut));
+    summer.update(bytes.subarray(cut));
+    summer.flush();
+    const expected = Buffer.alloc(4 * Math.ceil(bytes.length / bytesPerChunk));
+    for (let i = 0; i < expected.length / 4; i++) {
+      expected.writeUInt32BE(CRCS[crc](bytes.subarray(i * bytesPerChunk, (i + 1) * bytesPerChunk)), 4 * i);
+    }
+    expect(Buffer.concat(batches).equals(expected)).toBe(true);
+  });
+  fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
 it('does not depend on how the bytes are cut up on their way', () => {

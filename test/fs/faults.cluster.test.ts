@@ -155,6 +155,30 @@ describe.each(['WebHDFS', 'HttpFS'])('%s', (server) => {
     expect(readdirSync(to)).toHaveLength(3);
   });
 
+  it('fetches small files with two requests each, and takes the careful way when those fail', async () => {
+    const files = Object.fromEntries([...'abcdef', 'g +%41'].map((name) => [name, `all of ${name}`]));
+    await copy(local(scratch(files)), { fs: direct, path: dir });
+    const get = async (faultFor: (exchange: Exchange) => Fault | undefined) => {
+      const [to, seen] = [scratch(), [] as Exchange[]];
+      proxy.plan = (exchange) => (seen.push(exchange) ? faultFor(exchange) : undefined);
+      await copy({ fs, path: dir }, local(to), { parallel: 1 });
+      expect(readTree(to)).toEqual(files);
+      return seen.filter(({ path }) => path === `${dir}/c`).map(({ op }) => op);
+    };
+    expect(await get(() => undefined)).toEqual(['GETFILECHECKSUM', 'OPEN']);
+    let faults = 0;
+    const once = (exchange: Exchange) => isDownload(exchange) && exchange.path === `${dir}/c` && faults++ === 0;
+    expect(await get((exchange) => (once(exchange) ? { kind: 'lose-reply' } : undefined))).toContain('GETFILESTATUS');
+  });
+
+  it.each(['old, and more', 'NEW', 'o'])('fetches a small file that became "%s" after it was listed', async (text) => {
+    const status = await direct.write(`${dir}/f`, 'old');
+    await direct.write(`${dir}/f`, text, { overwrite: true });
+    const to = scratch();
+    await localFileSystem.write(`${to}/f`, { fs, status });
+    expect(readTree(to)).toEqual({ f: text });
+  });
+
   it.each<[number, string]>([
     [503, '<html>Down</html>'],
     [401, ''],

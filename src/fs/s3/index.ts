@@ -31,7 +31,10 @@ const MOVES_AT_ONCE = 16;
 
 export class S3FileSystem implements FileSystem {
   readonly kind = 's3';
-  readonly server: ServerCalls = { checkPath: checkS3Path, readRanges: (...args) => readRanges(this.s3, ...args) };
+  readonly server: ServerCalls = {
+    checkPath: checkS3Path,
+    readRanges: ({ path }, ...rest) => readRanges(this.s3, path, ...rest),
+  };
 
   private constructor(
     private readonly s3: S3,

@@ -104,8 +104,8 @@ export class WebHdfsFileSystem implements FileSystem {
 
   readonly server: ServerCalls = {
     checkPath: checkHdfsPath,
-    readRanges: async (path, sink, options) =>
-      (await import('./read')).readRanges(this.client, clean(path), sink, callTo(`read ${path}`, options)),
+    readRanges: async (listed, sink, options) =>
+      (await import('./read')).readRanges(this.client, listed, sink, callTo(`read ${listed.path}`, options)),
     checksum: async ({ path, size }, options) =>
       (await import('./verify')).fetchChecksum(this.client, path, size, callTo(`get the checksum of ${path}`, options)),
     holds: async (status, bytes, options) =>

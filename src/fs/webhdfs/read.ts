@@ -2,12 +2,15 @@
 import { createHash } from 'node:crypto';
 import { codeOf } from '../../base/errors';
 import { MiB } from '../../base/units';
-import { ChunkSummer, fileDigest, parseChecksum } from '../checksum';
+import { fileDigest, parseChecksum } from '../checksum';
+import { ChunkSummer } from '../chunk-crcs';
+import { chunksOf } from '../content';
 import { fileError } from '../errors';
 import type { FileStatus, RangeSink, ReadOptions } from '../file-system';
 import { type Call, isSameFile, isTransient, type WebHdfsClient } from './client';
 import { inLanes, MOST_CONNECTIONS } from './lanes';
 import { lookUp } from './listing';
+import { readQuickly } from './read-quickly';
 import { blockSizesOf, checkerFor, cut, damaged, usableChecksum } from './verify';
 
 /** Up to here a file is checked before any of it is handed on, so that damage can be put right unseen. */
@@ -50,8 +53,15 @@ export async function* read(
 }
 
 /** One connection seldom fills a long link, so a large file comes in ranges, side by side. */
-export async function readRanges(client: WebHdfsClient, path: string, sink: RangeSink, call: Call): Promise<void> {
-  const status = await fileAt(client, path, call);
+export async function readRanges(
+  client: WebHdfsClient,
+  listed: FileStatus,
+  sink: RangeSink,
+  call: Call,
+): Promise<void> {
+  const bytes = listed.size <= SMALL_FILE && (await readQuickly(client, listed, call));
+  if (bytes) return sink(chunksOf(bytes), 0);
+  const status = await fileAt(client, listed.path, call);
   const checksum = status.size >= 2 * MIN_RANGE && (await usableChecksum(client, status, call));
   const expected = checksum && parseChecksum(checksum);
   if (!expected) return sink(readWhole(client, status, call), 0);
@@ -110,7 +120,8 @@ async function* readRange(
   const open = async (isResumed: boolean) => {
     if (isResumed) await assertUnchanged(client, status, call);
     const query = { offset: String(position), ...(end !== undefined && { length: String(end - position) }) };
-    const { body } = await client.send('OPEN', status.path, call, { query, retry: 'never' });
+    const isLarge = needed - position > SMALL_FILE;
+    const { body } = await client.send('OPEN', status.path, call, { query, isLarge, retry: 'never' });
     const rest = body[Symbol.asyncIterator]();
     const first = await rest.next();
     if (first.done && position < needed) throw damaged(call, `only ${position} of ${needed} bytes arrived`);

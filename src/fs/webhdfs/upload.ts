@@ -3,6 +3,7 @@
  * report success for a failed one, so only the length and the checksum count.
  */
 
+import { giveBack } from '../../base/buffers';
 import { codeOf } from '../../base/errors';
 import { MiB } from '../../base/units';
 import { BlockDigester, fileDigest, parseChecksum } from '../checksum';
@@ -36,6 +37,8 @@ interface Body {
   chunks(): AsyncIterable<Uint8Array>;
   length?: number | undefined;
   readonly isRepeatable: boolean;
+  /** We read the chunks ourselves, so nothing else holds them. */
+  readonly isOwn?: boolean;
 }
 
 export async function prepareUpload(
@@ -111,7 +114,7 @@ async function uploadInParts(upload: Upload, path: string, source: SourceFile): 
       async function* chunks() {
         for (const block of part.blocks()) yield* steady.read({ ...block, signal });
       }
-      const body = { chunks, isRepeatable: true };
+      const body = { chunks, isRepeatable: true, isOwn: true };
       sent[part.first] = (await sendUntilWhole({ ...upload, call: { ...call, signal } }, path, body)).path;
     });
     await steady.assertNotRewritten(call);
@@ -179,6 +182,7 @@ async function sendOnce(upload: Upload, path: string, body: Body): Promise<FileS
       query,
       upload: chunks,
       uploadLength: body.length,
+      onSent: body.isOwn ? giveBack : undefined,
       retry: 'never',
     });
     const status = await client.stat(path, call);
@@ -210,7 +214,12 @@ async function checkStored(
 }
 
 function repeatableBody(content: Content, { signal }: Call): Body {
-  return { chunks: () => chunksOf(content, { signal }), length: lengthOf(content), isRepeatable: true };
+  return {
+    chunks: () => chunksOf(content, { signal }),
+    length: lengthOf(content),
+    isRepeatable: true,
+    isOwn: isSourceFile(content),
+  };
 }
 
 function lengthOf(content: Content): number | undefined {

@@ -3,17 +3,23 @@ import { GiB } from '../../base/units';
 import { blockChecker, type Checker, compositeChecker, parseChecksum } from '../checksum';
 import { fileError } from '../errors';
 import type { Checksum, FileStatus } from '../file-system';
-import { type Call, ifUnsupported, isRefusal, type WebHdfsClient } from './client';
+import { type Call, type Extras, ifUnsupported, isRefusal, type WebHdfsClient } from './client';
 
 /** The DataNode is silent while it visits every block. */
 const EXTRA_MILLISECONDS_PER_GIB = 1000;
 /** These are about the file or the user. Any other refusal is about the checksum, as for a file that is open. */
 const FINAL_REFUSAL = /^(FileNotFound|AccessControl|Authorization|Security|InvalidToken)/;
 
-export async function fetchChecksum(client: WebHdfsClient, path: string, size: number, call: Call): Promise<Checksum> {
+export async function fetchChecksum(
+  client: WebHdfsClient,
+  path: string,
+  size: number,
+  call: Call,
+  extras?: Extras,
+): Promise<Checksum> {
   type Reply = { FileChecksum?: { algorithm: string; bytes: string; length: number } };
   const idle = client.cluster.timeouts.idle + Math.floor(size / GiB) * EXTRA_MILLISECONDS_PER_GIB;
-  const found = (await client.json<Reply>('GETFILECHECKSUM', path, call, { idle }))?.FileChecksum;
+  const found = (await client.json<Reply>('GETFILECHECKSUM', path, call, { ...extras, idle }))?.FileChecksum;
   if (!found) throw fileError(call.action, 'EPROTO', { reason: 'the server sent no checksum' });
   return { algorithm: found.algorithm, value: found.bytes.slice(0, 2 * found.length) };
 }

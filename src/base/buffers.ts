@@ -1,0 +1,29 @@
+/** Buffers for bulk transfers. New memory costs more than the bytes that pass through it, so they are used again. */
+import { KiB } from './units';
+
+/** Larger ones cost fewer calls, but each must cross a slow link within the idle time-out. */
+export const BUFFER_BYTES = 512 * KiB;
+
+const inUse = new WeakSet<ArrayBufferLike>();
+/** Weakly, so that a program which has finished its transfers does not keep their memory. */
+const spare: WeakRef<ArrayBufferLike>[] = [];
+
+/** It need not be given back. */
+export function takeBuffer(): Buffer {
+  const memory = spare.pop()?.deref() ?? Buffer.allocUnsafeSlow(BUFFER_BYTES).buffer;
+  inUse.add(memory);
+  return Buffer.from(memory);
+}
+
+/** The one chunk that a buffer becomes. A short one is copied, so that keeping it does not keep the whole buffer. */
+export function filledPart(buffer: Buffer, length: number): Buffer {
+  if (2 * length > buffer.length) return buffer.subarray(0, length);
+  const copy = Buffer.from(buffer.subarray(0, length));
+  giveBack(buffer);
+  return copy;
+}
+
+/** Only for a chunk that nothing else can still hold. One that did not come from `takeBuffer` is ignored. */
+export function giveBack({ buffer }: Uint8Array): void {
+  if (inUse.delete(buffer)) spare.push(new WeakRef(buffer));
+}
