@@ -2,14 +2,17 @@
  * Moves bytes to and from local files. A regular file is read and written in blocking calls, with a turn of the event
  * loop after each: most reach only the kernel's cache, and handing them to a thread costs more than they do.
  */
-import { fstatSync, readSync, writevSync } from 'node:fs';
+import { fstatSync, readSync, writeSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
-import { BUFFER_BYTES, filledPart, giveBack, takeBuffer } from '../base/buffers';
+import { filledPart, giveBack, takeBuffer } from '../base/buffers';
+import { KiB } from '../base/units';
 import { chunksOf, isSourceFile } from './content';
 import type { Content, ReadOptions, WriteOptions } from './file-system';
 
-const PIECES_PER_WRITE = 512;
+const LEAST_WRITTEN = 16 * KiB;
+/** Longer writes cost the kernel more for each byte. */
+const MOST_WRITTEN = 256 * KiB;
 
 export async function* readFile(
   file: string,
@@ -42,11 +45,14 @@ export async function fillFile(file: string, content: Content, { mode, signal, o
   const handle = await open(file, 'wx', mode === undefined ? undefined : 0o600);
   const sink = async (chunks: AsyncIterable<Uint8Array>, start: number, onWritten?: typeof giveBack) => {
     let position = start;
-    for await (const { pieces, size } of inBatches(chunks)) {
-      writeAll(handle.fd, pieces, position);
-      position += size;
-      for (const piece of pieces) onWritten?.(piece);
-      onBytes?.(size);
+    for await (const bytes of joiningSmall(chunks)) {
+      // A disk that fills up takes part of a write, and reports its error only at the next.
+      for (let done = 0; done < bytes.length; ) {
+        done += writeSync(handle.fd, bytes, done, Math.min(bytes.length - done, MOST_WRITTEN), position + done);
+      }
+      position += bytes.length;
+      onWritten?.(bytes);
+      onBytes?.(bytes.length);
       await setImmediate();
     }
   };
@@ -60,21 +66,15 @@ export async function fillFile(file: string, content: Content, { mode, signal, o
   }
 }
 
-async function* inBatches(chunks: AsyncIterable<Uint8Array>) {
-  let batch = { pieces: [] as Uint8Array[], size: 0 };
+async function* joiningSmall(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const held: Uint8Array[] = [];
+  let size = 0;
   for await (const chunk of chunks) {
-    batch.pieces.push(chunk);
-    batch.size += chunk.length;
-    if (batch.size < BUFFER_BYTES && batch.pieces.length < PIECES_PER_WRITE) continue;
-    yield batch;
-    batch = { pieces: [], size: 0 };
+    size += chunk.length;
+    if (chunk.length > 0) held.push(chunk);
+    if (size < LEAST_WRITTEN) continue;
+    yield held.length === 1 ? (held.pop() as Uint8Array) : Buffer.concat(held.splice(0));
+    size = 0;
   }
-  if (batch.size) yield batch;
-}
-
-/** A disk that fills up takes part of a write, and reports its error only at the next. */
-function writeAll(fd: number, pieces: Uint8Array[], position: number): void {
-  const written = writevSync(fd, pieces, position);
-  if (written === pieces.reduce((sum, piece) => sum + piece.length, 0)) return;
-  writeAll(fd, [Buffer.concat(pieces).subarray(written)], position + written);
+  if (size > 0) yield Buffer.concat(held);
 }
