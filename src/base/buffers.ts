@@ -8,7 +8,7 @@ const inUse = new WeakSet<ArrayBufferLike>();
 /** Weakly, so that a program which has finished its transfers does not keep their memory. */
 const spare: WeakRef<ArrayBufferLike>[] = [];
 
-/** It need not be given back. */
+/** A spare buffer, or else a new one. One that is never given back is collected like any other. */
 export function takeBuffer(): Buffer {
   const memory = spare.pop()?.deref() ?? Buffer.allocUnsafeSlow(BUFFER_BYTES).buffer;
   inUse.add(memory);

@@ -35,7 +35,7 @@ export async function call(target: Target, request: HttpRequest): Promise<HttpRe
     const response = await hop.send();
     location = await hop.redirectIn(response);
     if (!location) return response;
-    request.onRedirect?.(location);
+    request.rewrite?.(location);
   }
   const place = { action: request.action, host: new URL(target.base).host, redirected: true };
   throw new HttpError(place, { code: 'ELOOP', reason: `${place.host} redirects without end` });
@@ -80,6 +80,7 @@ class Hop {
         place: this.#place,
         server: this.#server,
         method,
+        url: this.#url,
         route,
         headers: {
           ...COMMON_HEADERS,

@@ -21,6 +21,8 @@ export interface Exchange {
   /** A phrase such as "the NameNode at nn1:9870". */
   server: string;
   method: string;
+  /** As the cluster names it, before the host map. */
+  url: URL;
   route: Route;
   headers: Record<string, string>;
   body: Buffer | Upload | undefined;
@@ -46,7 +48,7 @@ export function hasAnswered(host: string): boolean {
   return answered.has(host);
 }
 
-export async function exchange({ place, server, method, route, headers, body, isLarge, idle, signal }: Exchange) {
+export async function exchange({ place, server, method, url, route, headers, body, isLarge, idle, signal }: Exchange) {
   signal?.throwIfAborted();
   const secure = route.url.protocol === 'https:';
   const upload = Buffer.isBuffer(body) ? undefined : body;
@@ -146,5 +148,5 @@ export async function exchange({ place, server, method, route, headers, body, is
   }
   // An answer that has arrived whole is drained, which keeps its connection for the next request.
   const discard = () => void (message.complete ? message.resume() : message.destroy());
-  return new HttpResponse(place, message.statusCode ?? 0, message.headers, chunks(), discard);
+  return new HttpResponse(place, url, message.statusCode ?? 0, message.headers, chunks(), discard);
 }

@@ -30,9 +30,9 @@ export interface HttpRequest {
   /** False returns a redirect to the caller. */
   follow?: boolean;
   /** Goes straight to a place that the service has redirected to before. */
-  startAt?: URL;
+  startAt?: URL | undefined;
   /** May change a redirect's URL before it is followed. */
-  onRedirect?: ((location: URL) => void) | undefined;
+  rewrite?: ((location: URL) => void) | undefined;
   /** Statuses besides 2xx that are no error. */
   accept?: number[];
   /** Milliseconds of silence to bear, in place of the settings' own. */

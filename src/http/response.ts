@@ -9,9 +9,11 @@ export class HttpResponse {
   readonly host: string;
   readonly redirected: boolean;
   readonly #place: Place;
+  readonly #url: URL;
 
   constructor(
     place: Place,
+    url: URL,
     readonly status: number,
     readonly headers: IncomingHttpHeaders,
     /** Fails with an HttpError if the connection breaks or stalls before the end. */
@@ -21,6 +23,12 @@ export class HttpResponse {
     this.host = place.host;
     this.redirected = place.redirected;
     this.#place = place;
+    this.#url = url;
+  }
+
+  /** Where the answer came from. It can hold a token, so it is no field that logging would show. */
+  get url(): URL {
+    return this.#url;
   }
 
   async text(limit = MAX_TEXT): Promise<string> {

@@ -116,9 +116,10 @@ export class HttpService {
   async #callAvoidingDeadNodes(base: string, request: HttpRequest, isSafe: (error: HttpError) => boolean) {
     const dead = new Map<string, HttpError>();
     for (;;) {
-      const query = dead.size ? { ...request.query, excludedatanodes: [...dead.keys()].join() } : request.query;
+      const query = { ...request.query, excludedatanodes: [...dead.keys()].join() };
+      const next = dead.size ? { ...request, query, startAt: undefined } : request;
       try {
-        return await call({ cluster: this.cluster, daemon: this.daemon, base }, { ...request, query });
+        return await call({ cluster: this.cluster, daemon: this.daemon, base }, next);
       } catch (error) {
         if (!(error instanceof HttpError) || this.daemon !== 'NameNode') throw error;
         const hostname = error.host.replace(/:\d+$/, '');

@@ -6,7 +6,10 @@ import type { Watchdog } from './watchdog';
 
 export type UploadSource = Uint8Array | AsyncIterable<Uint8Array>;
 
-/** Large pieces go in slices, so that a slow link shows progress to the watchdog. A reused buffer must go as one. */
+/**
+ * Large pieces go in slices, so that a slow link shows progress to the watchdog.
+ * A reused buffer must fit in one, since `onSent` frees all of it.
+ */
 const SLICE = BUFFER_BYTES;
 
 export class Upload {

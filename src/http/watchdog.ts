@@ -15,6 +15,7 @@ export class Watchdog {
     this.heard();
   }
 
+  /** Puts off the time-out, without ending a rest. */
   heard(): void {
     this.#timer?.refresh();
   }

@@ -1,5 +1,6 @@
 /** Reads the files of an output as one stream. */
 
+import { setMaxListeners } from 'node:events';
 import { MiB } from '../base/units';
 import { readBytes } from '../fs/content';
 import type { CallOptions, FileSystem } from '../fs/file-system';
@@ -22,6 +23,8 @@ type Part = Pick<DataFile, 'path' | 'size' | 'headerBytes' | 'special'>;
 /** The bytes of the files in turn. A CSV header that repeats the one before it is left out. */
 export async function* joinFiles(fs: FileSystem, files: Part[], options: JoinOptions = {}): AsyncIterable<Buffer> {
   const { signal, decompress, onNote } = options;
+  // Each read that is ahead listens to it, and Node would print a warning at the eleventh.
+  if (signal) setMaxListeners(0, signal);
   const fetch = (file: Part | undefined) => {
     const bytes = file && file.size <= SMALL_FILE && !file.special ? readBytes(fs, file.path, { signal }) : undefined;
     // A failure counts when the file's turn comes.

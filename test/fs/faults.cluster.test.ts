@@ -1,5 +1,6 @@
 /** One fault at a time, from a proxy in front of the real daemons. */
 import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { MiB } from '../../src/base/units';
 import type { FileSystem } from '../../src/fs';
@@ -155,17 +156,17 @@ describe.each(['WebHDFS', 'HttpFS'])('%s', (server) => {
     expect(readdirSync(to)).toHaveLength(3);
   });
 
-  it('fetches small files with two requests each, and takes the careful way when those fail', async () => {
-    const files = Object.fromEntries([...'abcdef', 'g +%41'].map((name) => [name, `all of ${name}`]));
+  it('fetches a small file with one request to the NameNode, and takes the careful way if that fails', async () => {
+    const files = Object.fromEntries(['c', 'g +%41'].map((name) => [name, `all of ${name}`]));
     await copy(local(scratch(files)), { fs: direct, path: dir });
     const get = async (faultFor: (exchange: Exchange) => Fault | undefined) => {
       const [to, seen] = [scratch(), [] as Exchange[]];
       proxy.plan = (exchange) => (seen.push(exchange) ? faultFor(exchange) : undefined);
       await copy({ fs, path: dir }, local(to), { parallel: 1 });
       expect(readTree(to)).toEqual(files);
-      return seen.filter(({ path }) => path === `${dir}/c`).map(({ op }) => op);
+      return seen.filter(({ path, redirected }) => path === `${dir}/c` && !redirected).map(({ op }) => op);
     };
-    expect(await get(() => undefined)).toEqual(['GETFILECHECKSUM', 'OPEN']);
+    expect(await get(() => undefined)).toEqual(server === 'HttpFS' ? ['OPEN', 'GETFILECHECKSUM'] : ['OPEN']);
     let faults = 0;
     const once = (exchange: Exchange) => isDownload(exchange) && exchange.path === `${dir}/c` && faults++ === 0;
     expect(await get((exchange) => (once(exchange) ? { kind: 'lose-reply' } : undefined))).toContain('GETFILESTATUS');
@@ -245,6 +246,13 @@ describe.each(['WebHDFS', 'HttpFS'])('%s', (server) => {
       for await (const left of walk(fs, `${dir}/${fatal}`)) expect.unreachable(left.path);
     }
     expect([...seen]).toEqual(server === 'HttpFS' ? ['old', 'old, put back', 'new'] : ['old', 'new']);
+  });
+
+  it('prints nothing but the data while many reads wait at once', async () => {
+    const names = [...'abcdefghijklmnop'];
+    await copy(local(scratch(Object.fromEntries(names.map((name) => [name, `${name}\n`])))), { fs: direct, path: dir });
+    proxy.plan = () => sleep(50, undefined);
+    expect(await mrhOk(['cat', dir])).toMatchObject({ stdout: `${names.join('\n')}\n`, stderr: '' });
   });
 
   it('tidies up after Ctrl-C', async () => {

@@ -10,7 +10,7 @@ import { type ChunkRule, DEFAULT_BLOCK_SIZE, DEFAULT_RULE } from '../hdfs-defaul
 import { parseMode } from '../modes';
 import { basename, compareBytes, join } from '../paths';
 
-export const API = '/webhdfs/v1';
+const API = '/webhdfs/v1';
 /** Begins or ends with what Java's `trim` removes. */
 const PADDED = /^[^!-\uffff]|[^!-\uffff]$/;
 
@@ -232,7 +232,7 @@ function requestFor(op: string, path: string, call: Call, extras: Extras): HttpR
   // Some servers do not decode %3D, and names such as dt=1 are common.
   const encoded = API + path.split('/').map(encodeURIComponent).join('/').replaceAll('%3D', '=');
   // The NameNode composes accents in its redirect, which would reach another file.
-  const onRedirect = (location: URL) => {
+  const rewrite = (location: URL) => {
     location.pathname = location.pathname.replace(/\/v1\/.*/, () => encoded.slice('/webhdfs'.length));
   };
   return {
@@ -240,7 +240,7 @@ function requestFor(op: string, path: string, call: Call, extras: Extras): HttpR
     ...extras,
     path: encoded,
     query: { op, ...extras.query },
-    ...(path !== path.normalize() && { onRedirect }),
+    ...(path !== path.normalize() && { rewrite }),
   };
 }
 

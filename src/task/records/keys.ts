@@ -133,7 +133,10 @@ export function readKey(text: string): Key {
   return fields;
 }
 
-/** Four bytes of a shuffle line's key as a number that sorts as they do if unsigned, with zeros from its tab on. */
+/**
+ * Four bytes of a shuffle line's key as a number that sorts as they do if unsigned, with zeros from its tab on.
+ * No key holds a zero byte, so a last byte of zero means that the key has ended.
+ */
 export function keyWord(line: DataView, at: number): number {
   const word = line.getInt32(at);
   const zeroed = word ^ 0x09090909;
