@@ -54,10 +54,9 @@ export class LocalFileSystem implements FileSystem {
   async stat(path: string): Promise<FileStatus | undefined> {
     const file = this.localPath(path);
     return attempt(`look up ${path}`, async () => {
-      const stats =
-        (await disk.stat(file).catch(ignoring('ENOENT', 'ENOTDIR', 'ELOOP'))) ??
-        (await disk.lstat(file).catch(ignoring('ENOENT', 'ENOTDIR')));
-      return stats && statusOf(path, stats);
+      const own = await disk.lstat(file).catch(ignoring('ENOENT', 'ENOTDIR'));
+      const target = own?.isSymbolicLink() && (await disk.stat(file).catch(ignoring('ENOENT', 'ENOTDIR', 'ELOOP')));
+      return own && statusOf(path, target || own);
     });
   }
 
@@ -122,6 +121,7 @@ export class LocalFileSystem implements FileSystem {
     // The draft keeps a source that fails midway from leaving half of itself in the file.
     const add = async (draft: string) => {
       await pipeline(createReadStream(draft), createWriteStream(this.localPath(path), { flags: 'a' }));
+      await disk.unlink(draft).catch(() => {});
       return statusOf(path, await disk.stat(this.localPath(path)));
     };
     return holding(content, options, (held) => this.withDraft(`append to ${path}`, path, held, options, add));
@@ -181,6 +181,7 @@ export class LocalFileSystem implements FileSystem {
     });
   }
 
+  /** `use` must move or remove the draft. */
   private async withDraft<Result>(
     action: string,
     path: string,
@@ -195,8 +196,9 @@ export class LocalFileSystem implements FileSystem {
         await fillFile(draft, content, options);
         options.signal?.throwIfAborted();
         return await use(draft);
-      } finally {
+      } catch (error) {
         await disk.unlink(draft).catch(() => {});
+        throw error;
       }
     });
   }

@@ -21,6 +21,8 @@ const MAX_ERROR_PAGE = 256 * KiB;
 /** Hadoop's filter against cross-site requests accepts any value. */
 const COMMON_HEADERS = { 'User-Agent': 'mrh', Accept: '*/*', 'X-XSRF-HEADER': 'mrh' };
 
+const reached = new WeakSet<ClusterSettings>();
+
 export interface Target {
   cluster: ClusterSettings;
   /** The kind of daemon, such as `NameNode`. */
@@ -94,7 +96,8 @@ class Hop {
         idle,
         signal,
       });
-      markClusterReached(this.target.base);
+      if (!reached.has(cluster)) markClusterReached(this.target.base);
+      reached.add(cluster);
       if (!this.#credentials.learn(this.#url, proof, response) || isUpload) return response;
       response.discard();
       if (!this.#place.redirected) this.#url = this.#firstUrl();

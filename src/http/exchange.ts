@@ -2,7 +2,7 @@
 import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
 import https from 'node:https';
 import { Readable } from 'node:stream';
-import axios from 'axios';
+import axios, { AxiosHeaders } from 'axios';
 import { formatDuration } from '../base/units';
 import { DirectBody } from './direct-body';
 import { HttpError, type Place } from './http-error';
@@ -31,15 +31,9 @@ export interface Exchange {
   signal: AbortSignal | undefined;
 }
 
-const client = axios.create({
-  adapter: 'http',
-  responseType: 'stream',
-  maxRedirects: 0,
-  decompress: false,
-  validateStatus: null,
-  transformRequest: [],
-  transformResponse: [],
-});
+/** `axios.request` would spend longer on merging its defaults than the adapter does on the request. */
+const send = axios.getAdapter('http');
+const SETTINGS = { responseType: 'stream', maxRedirects: 0, decompress: false, validateStatus: null } as const;
 
 const answered = new Set<string>();
 
@@ -113,13 +107,17 @@ export async function exchange({ place, server, method, url, route, headers, bod
 
   let message: IncomingMessage;
   try {
-    const response = await client.request<IncomingMessage>({
+    const response = await send({
+      ...SETTINGS,
       ...route,
       httpAgent: direct?.agent ?? route.httpAgent,
       url: route.url.href,
       method,
-      // `false` stops axios from adding a header of its own.
-      headers: { 'Accept-Encoding': 'identity', 'Content-Type': false, 'Content-Length': upload?.length, ...headers },
+      headers: new AxiosHeaders({
+        'Accept-Encoding': 'identity',
+        'Content-Length': upload?.length ?? null,
+        ...headers,
+      }),
       data,
       transport,
       signal: stopper.signal,
