@@ -139,6 +139,8 @@ export function isRunning({ pid, log }: Daemon) {
   }
 }
 
+const endOfLog = ({ log }: Daemon) => readFileSync(log, 'utf8').slice(-4000);
+
 /** Polls until `check` gives something true; a throw means "not yet". Fails at once if one of `daemons` dies. */
 export async function waitUntil<T>(what: string, check: () => T | Promise<T>, daemons: Daemon[] = [], ms = 180_000) {
   const deadline = Date.now() + ms;
@@ -151,8 +153,10 @@ export async function waitUntil<T>(what: string, check: () => T | Promise<T>, da
     }
     await sleep(200);
     const dead = daemons.find((daemon) => !isRunning(daemon));
-    if (dead) throw new Error(`${dead.name} died:\n${readFileSync(dead.log, 'utf8').slice(-4000)}`);
-    if (Date.now() > deadline) throw new Error(`timed out waiting for ${what}`, { cause });
+    if (dead) throw new Error(`${dead.name} died:\n${endOfLog(dead)}`);
+    if (Date.now() > deadline) {
+      throw new Error([`timed out waiting for ${what}`, ...daemons.map(endOfLog)].join('\n'), { cause });
+    }
   }
 }
 

@@ -7,9 +7,15 @@ import { fetchJson, freePorts, MAIN, startDaemon, stopDaemons, waitUntil, writeC
 
 export async function startHttpFs({ sites, user }: Pick<Cluster, 'sites' | 'user'>) {
   const { port } = await freePorts('port');
-  const folder = writeConf(mkdtempSync(join(tmpdir(), 'mrh-httpfs-')), {
+  const folder = mkdtempSync(join(tmpdir(), 'mrh-httpfs-'));
+  writeConf(folder, {
     ...sites,
-    'httpfs-site': { 'httpfs.http.hostname': '127.0.0.1', 'httpfs.http.port': port },
+    'httpfs-site': {
+      'httpfs.http.hostname': '127.0.0.1',
+      'httpfs.http.port': port,
+      // Jetty empties this at its start, and by default all the gateways of a cluster share it.
+      'hadoop.http.temp.dir': join(folder, 'jetty'),
+    },
   });
   const jvm = ['home', 'config', 'log', 'temp'].map((name) => `-Dhttpfs.${name}.dir=${folder}`);
   const daemon = startDaemon('httpfs', folder, MAIN.httpfs, { jvm });
