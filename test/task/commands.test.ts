@@ -43,6 +43,14 @@ it('combines each batch, with the same result', async () => {
   expect(counters.g.batches).toBeGreaterThan(2);
 });
 
+it('breaks a line on stderr that has no end, and still hears the reports after it', async () => {
+  const mapper = 'cat; head -c 2500000 /dev/zero | tr "\\0" x >&2; printf "\\nreporter:counter:g,heard,1\\n" >&2';
+  const { stderr } = await mrhOk(['run', '--mapper', mapper, 'in.txt'], { cwd: scratch({ 'in.txt': 'a\n' }) });
+  const pieces = stderr.match(/^x+$/gm);
+  expect([pieces.length, pieces.join('').length]).toEqual([3, 2_500_000]);
+  expect(stderr).toMatch(/heard\D+1/);
+});
+
 it('partitions on the leading fields that the properties name', async () => {
   const input = 'k\ta\t1\nk\tb\t1\n';
   const partsWith = async (properties) =>

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import type { Duplex } from 'node:stream';
+import { type Duplex, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { JobError, quote } from '../../job/error';
 import type { TaskContext } from '../context';
@@ -26,6 +26,7 @@ const WRAPPER = `
 /** Part of a pipeline was cut off by the next, as in `sort | head`. */
 const BROKEN_PIPE = 141;
 const STDERR_LINES_SHOWN = 12;
+const LONGEST_STDERR_LINE = 1_000_000;
 
 export interface Filter {
   role: 'mapper' | 'combiner' | 'reducer';
@@ -36,9 +37,22 @@ export interface Filter {
   output(block: Buffer): void | Promise<void>;
 }
 
-async function readStderr(stream: NodeJS.ReadableStream, { task }: TaskContext): Promise<string[]> {
+/** A line is held in memory until it ends. */
+async function* breakingLongLines(texts: AsyncIterable<string>): AsyncGenerator<string> {
+  let unbroken = 0;
+  for await (const text of texts) {
+    unbroken = /[\r\n]/.test(text) ? 0 : unbroken + text.length;
+    yield text;
+    if (unbroken < LONGEST_STDERR_LINE) continue;
+    yield '\n';
+    unbroken = 0;
+  }
+}
+
+async function readStderr(stream: Readable, { task }: TaskContext): Promise<string[]> {
   const tail: string[] = [];
-  for await (const line of createInterface({ input: stream })) {
+  const input = Readable.from(breakingLongLines(stream.setEncoding('utf8')));
+  for await (const line of createInterface({ input })) {
     const [, group, name, by] = /^reporter:counter:([^,]*),([^,]*),\s*([+-]?\d+)\s*$/.exec(line) ?? [];
     if (by) task.count(group!, name!, Number(by));
     else if (line.startsWith('reporter:status:')) task.status(line.slice('reporter:status:'.length));
