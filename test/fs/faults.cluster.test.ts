@@ -139,6 +139,41 @@ describe.each(['WebHDFS', 'HttpFS'])('%s', (server) => {
     await expect(read()).rejects.toMatchObject({ code: 'ESTALE' });
   });
 
+  describe('a file of many blocks', () => {
+    const bytes = noise(9 * MiB);
+    const refuseChecksums = () =>
+      proxy.inject(
+        is('GETFILECHECKSUM'),
+        { kind: 'page', status: 403, body: remoteException('IOException') },
+        Infinity,
+      );
+    const readWith = async (afterFirstChunk: () => unknown) => {
+      const chunks: Buffer[] = [];
+      for await (const chunk of fs.read(`${dir}/f`)) if (chunks.push(chunk) === 1) await afterFirstChunk();
+      return fingerprint(Buffer.concat(chunks));
+    };
+    beforeEach(() => direct.write(`${dir}/f`, bytes, { blockSize: MiB }));
+
+    it('starts to arrive before its checksum is asked for, and all of it is checked', async () => {
+      const ops: string[] = [];
+      proxy.plan = ({ op }) => void ops.push(op);
+      expect(await readWith(() => expect(ops).not.toContain('GETFILECHECKSUM'))).toBe(fingerprint(bytes));
+      proxy.inject(isDownload, { kind: 'flip', of: 'response', at: 50 });
+      await expect(readWith(() => {})).rejects.toMatchObject({ code: 'EBADMSG' });
+    });
+
+    it('may grow while the reader looks at its start', async () => {
+      expect(await readWith(() => direct.append(`${dir}/f`, 'more'))).toBe(await stored('f'));
+    });
+
+    it('is read whole without a checksum, but never from two versions', async () => {
+      refuseChecksums();
+      expect(await readWith(() => {})).toBe(fingerprint(bytes));
+      const replace = () => direct.write(`${dir}/f`, noise(9 * MiB, 1), { overwrite: true });
+      await expect(readWith(replace)).rejects.toMatchObject({ code: 'ESTALE' });
+    });
+  });
+
   it('repeats a damaged download, and keeps no file if it stays damaged', async () => {
     const to = scratch();
     const get = (name: string) => copy({ fs, path: `${dir}/f` }, local(`${to}/${name}`));

@@ -4,7 +4,7 @@ import { codeOf } from '../../base/errors';
 import { MiB } from '../../base/units';
 import { fileDigest, parseChecksum } from '../checksum';
 import { ChunkSummer } from '../chunk-crcs';
-import { chunksOf } from '../content';
+import { chunksOf, collect } from '../content';
 import { fileError } from '../errors';
 import type { FileStatus, RangeSink, ReadOptions } from '../file-system';
 import { type Call, isSameFile, isTransient, type WebHdfsClient } from './client';
@@ -16,6 +16,7 @@ import { blockSizesOf, checkerFor, cut, damaged, usableChecksum } from './verify
 /** Up to here a file is checked before any of it is handed on, so that damage can be put right unseen. */
 const SMALL_FILE = MiB;
 const SMALL_FILE_ATTEMPTS = 4;
+const FEW_BLOCKS = 8;
 const MIN_RANGE = 8 * MiB;
 const MAX_RANGE = 128 * MiB;
 
@@ -31,7 +32,9 @@ export async function* read(
     // Only a whole file can be checked, which is worth fetching a header that the caller skips.
     const isWhole = start <= SMALL_FILE && end === status.size && length !== 0;
     if (!isWhole) return yield* readRange(client, status, start, end, call);
-    const chunks = slice(readWhole(client, status, call), start, start + (length ?? Infinity));
+    const hasFewBlocks = status.size <= FEW_BLOCKS * Math.max(status.blockSize ?? 0, SMALL_FILE);
+    const whole = (hasFewBlocks ? readWhole : readHeadFirst)(client, status, call);
+    const chunks = slice(whole, start, start + (length ?? Infinity));
     if (status.size > SMALL_FILE) return yield* chunks;
 
     const held: Buffer[] = [];
@@ -96,12 +99,29 @@ async function fileAt(client: WebHdfsClient, path: string, call: Call): Promise<
   return status;
 }
 
-async function* readWhole(client: WebHdfsClient, status: FileStatus, call: Call): AsyncGenerator<Buffer> {
+/** HDFS visits every block for a checksum. A reader that only wants a look should not wait for that. */
+async function* readHeadFirst(client: WebHdfsClient, status: FileStatus, call: Call): AsyncGenerator<Buffer> {
+  const head = await collect(readRange(client, status, 0, SMALL_FILE, call));
+  yield Buffer.concat(head);
+  // The reader may have taken long, and the checksum covers what has been appended since.
+  const now = await client.stat(status.path, call);
+  if (!now || !isSameFile(now, status) || now.size < status.size) throw changed(call);
+  yield* readWhole(client, now, call, Buffer.concat(head));
+}
+
+/** Gives what follows `head`, and checks both. */
+async function* readWhole(
+  client: WebHdfsClient,
+  status: FileStatus,
+  call: Call,
+  head = Buffer.alloc(0),
+): AsyncGenerator<Buffer> {
   const checksum = await usableChecksum(client, status, call);
   const checker = checksum && (await checkerFor(client, status, checksum, call));
   // An open file has no checksum, and its status leaves out the block that is being written.
-  if (!checker) return yield* readRange(client, status, 0, undefined, call);
-  yield* observed(readRange(client, status, 0, status.size, call), checker);
+  if (!checker) return yield* readRange(client, status, head.length, undefined, call);
+  checker.update(head);
+  yield* observed(readRange(client, status, head.length, status.size, call), checker);
   if (!checker.passes()) throw await mismatch(client, status, call);
 }
 
@@ -149,7 +169,11 @@ async function* readRange(
 async function assertUnchanged(client: WebHdfsClient, status: FileStatus, call: Call): Promise<void> {
   const now = await client.stat(status.path, call);
   if (isSameFile(now, status) && now?.size === status.size && now.modified === status.modified) return;
-  throw fileError(call.action, 'ESTALE', { reason: 'it changed while it was being read', hint: 'Try again.' });
+  throw changed(call);
+}
+
+function changed({ action }: Call): Error {
+  return fileError(action, 'ESTALE', { reason: 'it changed while it was being read', hint: 'Try again.' });
 }
 
 async function mismatch(client: WebHdfsClient, status: FileStatus, call: Call): Promise<Error> {
