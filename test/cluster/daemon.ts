@@ -63,12 +63,17 @@ export function mergeSites(...layers: SiteFiles[]) {
   return merged;
 }
 
+/** A daemon takes seconds to bind the ports that it was given, so each of vitest's workers has a range of its own. */
+const PORTS_PER_WORKER = 4000;
+const FIRST_PORT = 15_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 4) * PORTS_PER_WORKER;
+let nextPort = Math.floor(Math.random() * PORTS_PER_WORKER);
+
 /** A free loopback port for each name, below the range from which outgoing connections take theirs. */
 export async function freePorts<Name extends string>(...names: Name[]) {
   const servers = [];
   while (servers.length < names.length) {
     const server = createServer();
-    const port = 15_000 + Math.floor(Math.random() * 17_000);
+    const port = FIRST_PORT + (nextPort++ % PORTS_PER_WORKER);
     const free = await new Promise((resolve) => {
       server.once('error', () => resolve(false)).listen(port, '127.0.0.1', () => resolve(true));
     });
