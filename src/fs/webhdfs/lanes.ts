@@ -19,21 +19,29 @@ export function inLanes<Range, Result>(
 ): Promise<Result[]> {
   let moving = 0;
   let queue = Promise.resolve();
+  let onEnd = () => {};
+  const nextEnd = () =>
+    new Promise<void>((resolve) => {
+      onEnd = resolve;
+    });
   async function admit() {
-    while (moving >= FEWEST_CONNECTIONS && !(await hasSpareCpu()));
+    while (moving >= FEWEST_CONNECTIONS && !(await Promise.race([hasSpareCpu(), nextEnd()])));
     moving++;
   }
   return inParallel(ranges, { limit: MOST_CONNECTIONS, signal }, async (range, signal) => {
     queue = queue.then(admit);
     await queue;
-    return move(range, signal).finally(() => moving--);
+    return move(range, signal).finally(() => {
+      moving--;
+      onEnd();
+    });
   });
 }
 
 /** Whether, for a moment, this thread mostly waits or a core of the machine does. */
 async function hasSpareCpu(): Promise<boolean> {
   const [loop, idle] = [performance.eventLoopUtilization(), idleMilliseconds()];
-  await sleep(LOOK_MILLISECONDS);
+  await sleep(LOOK_MILLISECONDS, undefined, { ref: false });
   return (
     performance.eventLoopUtilization(loop).utilization < BUSY_SHARE || idleMilliseconds() - idle > LOOK_MILLISECONDS / 2
   );
