@@ -8,7 +8,7 @@ const { join } = require('node:path');
 const { build } = require('esbuild');
 
 const root = join(__dirname, '..');
-/** Libraries of many files that most commands load. The CLI gets each as one cached file; the library uses npm's copy. */
+/** Libraries of many files that commands often load. The CLI gets each as one cached file; the library uses npm's copy. */
 const VENDORED = ['axios', 'commander', 'yaml'];
 
 const options = {

@@ -19,7 +19,7 @@ const MAX_REDIRECTS = 5;
 const MAX_ERROR_PAGE = 256 * KiB;
 
 /** Hadoop's filter against cross-site requests accepts any value. */
-const COMMON_HEADERS = { 'User-Agent': 'mrh', Accept: '*/*', 'X-XSRF-HEADER': 'mrh' };
+const COMMON_HEADERS = { 'User-Agent': 'mrh', Accept: '*/*', 'Accept-Encoding': 'identity', 'X-XSRF-HEADER': 'mrh' };
 
 const reached = new WeakSet<ClusterSettings>();
 
@@ -69,7 +69,6 @@ class Hop {
     const { method = 'GET', json, upload, uploadLength, idle = cluster.timeouts.idle, signal } = this.request;
     const isUpload = upload && this.#place.redirected;
     const contentType = isUpload ? 'application/octet-stream' : json !== undefined && 'application/json';
-    const route = routeTo(this.#url, cluster);
 
     for (;;) {
       const proof = await this.#credentials.headers(this.#url, Boolean(isUpload)).catch((error) => {
@@ -77,16 +76,16 @@ class Hop {
         throw new HttpError(this.#place, { code: 'EAUTH', reason: error.message, hint: error.hint, unreachable: true });
       });
       this.#upload = isUpload ? new Upload(upload, uploadLength, this.request.onSent) : undefined;
-      route.url.search = this.#url.search;
       const response = await exchange({
         place: this.#place,
         server: this.#server,
         method,
         url: this.#url,
-        route,
+        route: routeTo(this.#url, cluster),
         headers: {
-          ...COMMON_HEADERS,
           Host: this.#url.host,
+          ...COMMON_HEADERS,
+          ...(isUpload && uploadLength !== undefined && { 'Content-Length': String(uploadLength) }),
           ...(contentType && { 'Content-Type': contentType }),
           ...this.request.headers,
           ...proof,

@@ -1,8 +1,6 @@
-/** One request and its answer, through axios. It follows no redirect, buffers no body and repeats nothing. */
-import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
-import https from 'node:https';
+/** One request and its answer. It follows no redirect, buffers no body and repeats nothing. */
+import type { ClientRequest, IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
-import axios, { AxiosHeaders } from 'axios';
 import { formatDuration } from '../base/units';
 import { DirectBody } from './direct-body';
 import { HttpError, type Place } from './http-error';
@@ -10,6 +8,7 @@ import { readOnAfterHangUp } from './late-answer';
 import { networkFailure } from './network-failure';
 import { HttpResponse } from './response';
 import type { Route } from './route';
+import { send } from './send';
 import type { Upload } from './upload';
 import { Watchdog } from './watchdog';
 
@@ -31,10 +30,6 @@ export interface Exchange {
   signal: AbortSignal | undefined;
 }
 
-/** `axios.request` would spend longer on merging its defaults than the adapter does on the request. */
-const send = axios.getAdapter('http');
-const SETTINGS = { responseType: 'stream', maxRedirects: 0, decompress: false, validateStatus: null } as const;
-
 const answered = new Set<string>();
 
 /** Whether this process has ever heard from a `host:port`. One that has not is more likely wrong than restarting. */
@@ -46,13 +41,22 @@ export async function exchange({ place, server, method, url, route, headers, bod
   signal?.throwIfAborted();
   const secure = route.url.protocol === 'https:';
   const upload = Buffer.isBuffer(body) ? undefined : body;
-  const stopper = new AbortController();
   let request: ClientRequest | undefined;
+  let answer: IncomingMessage | undefined;
+  let stopped: Error | undefined;
+  let giveUp = (_error: Error) => {};
   let connected = false;
   let via = '';
 
-  const stop = () => stopper.abort();
-  const timeOut = () => stopper.abort({ code: 'ETIMEDOUT', toString: () => `silent for ${formatDuration(idle)}` });
+  const stopWith = (error: Error) => {
+    stopped ??= error;
+    // A request that still waits for a proxy's tunnel would not report its own end.
+    giveUp(error);
+    answer?.destroy(error);
+    request?.destroy(error);
+  };
+  const stop = () => stopWith(new Error('stopped'));
+  const timeOut = () => stopWith(Object.assign(new Error(`silent for ${formatDuration(idle)}`), { code: 'ETIMEDOUT' }));
   const watchdog = new Watchdog(idle, timeOut);
   const connecting = new Watchdog(CONNECT_TIMEOUT, timeOut);
   const direct = isLarge && !secure ? new DirectBody(() => watchdog.heard()) : undefined;
@@ -64,7 +68,9 @@ export async function exchange({ place, server, method, url, route, headers, bod
       resolve();
     };
   });
-  const data = upload ? Readable.from(upload.chunks(connection, watchdog), { highWaterMark: 1 }) : body;
+  const data = Buffer.isBuffer(body)
+    ? body
+    : body && Readable.from(body.chunks(connection, watchdog), { highWaterMark: 1 });
   signal?.addEventListener('abort', stop);
 
   const release = () => {
@@ -85,44 +91,34 @@ export async function exchange({ place, server, method, url, route, headers, bod
       secure,
       isKnown: place.redirected || hasAnswered(place.host),
     };
-    return new HttpError(place, networkFailure(stopper.signal.reason ?? error, circumstances));
+    return new HttpError(place, networkFailure(stopped ?? error, circumstances));
   };
 
   // Whether a connection was made decides whether a write may be repeated, and only the socket knows.
-  const transport = {
-    request(options: RequestOptions, onResponse: (message: IncomingMessage) => void) {
-      const isProxied = secure ? options.agent !== route.httpsAgent : !options.path?.startsWith('/');
-      if (isProxied) via = ` (through the proxy in ${secure ? 'https' : 'http'}_proxy)`;
-      const named = secure ? { ...options, servername: route.servername } : options;
-      request = (options.protocol === 'https:' ? https : http).request(named, onResponse);
-      upload?.watch(request);
-      request.once('response', (message) => direct?.onHead(message));
-      return request.once('socket', (socket) => {
-        if (upload) readOnAfterHangUp(socket);
-        if (socket.connecting) socket.once(secure ? 'secureConnect' : 'connect', onConnect);
-        else if (!socket.destroyed) onConnect();
-      });
-    },
+  const onRequest = (started: ClientRequest, isProxied: boolean) => {
+    request = started;
+    if (stopped) request.destroy(stopped);
+    if (isProxied) via = ` (through the proxy in ${secure ? 'https' : 'http'}_proxy)`;
+    upload?.watch(request);
+    request.on('response', (message) => {
+      answer = message;
+      direct?.onHead(message);
+    });
+    request.on('socket', (socket) => {
+      // Between two requests, there is a moment in which Node does not listen.
+      if (!started.reusedSocket) socket.on('error', ignore);
+      if (upload) readOnAfterHangUp(socket);
+      if (socket.connecting) socket.once(secure ? 'secureConnect' : 'connect', onConnect);
+      else if (!socket.destroyed) onConnect();
+    });
   };
 
   let message: IncomingMessage;
   try {
-    const response = await send({
-      ...SETTINGS,
-      ...route,
-      httpAgent: direct?.agent ?? route.httpAgent,
-      url: route.url.href,
-      method,
-      headers: new AxiosHeaders({
-        'Accept-Encoding': 'identity',
-        'Content-Length': upload?.length ?? null,
-        ...headers,
-      }),
-      data,
-      transport,
-      signal: stopper.signal,
+    message = await new Promise((resolve, reject) => {
+      giveUp = reject;
+      send({ route, httpAgent: direct?.agent, method, headers, data, onRequest }).then(resolve, reject);
     });
-    message = response.data;
   } catch (error) {
     const failure = explain(error);
     release();
@@ -131,7 +127,7 @@ export async function exchange({ place, server, method, url, route, headers, bod
 
   answered.add(place.host);
   watchdog.rest();
-  message.on('error', () => {}).once('close', release);
+  message.on('error', ignore).once('close', release);
   async function* chunks(): AsyncGenerator<Buffer> {
     try {
       watchdog.watch();
@@ -148,3 +144,5 @@ export async function exchange({ place, server, method, url, route, headers, bod
   const discard = () => void (message.complete ? message.resume() : message.destroy());
   return new HttpResponse(place, url, message.statusCode ?? 0, message.headers, chunks(), discard);
 }
+
+function ignore(): void {}

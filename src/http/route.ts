@@ -8,7 +8,7 @@ import { readText } from '../config/read-text';
 import type { ClusterSettings } from '../config/types';
 
 /** An unused connection is dropped before a server would drop it, since that can race with the next request. */
-const POOL = { keepAlive: true, timeout: 4000 };
+const POOL = { keepAlive: true, keepAliveMsecs: 60_000, timeout: 4000 };
 
 const httpAgent = new HttpAgent(POOL);
 const httpsAgents = new Map<string, HttpsAgent>();
@@ -20,24 +20,33 @@ export interface Route {
   servername: string | undefined;
   httpAgent: HttpAgent;
   httpsAgent: HttpsAgent | undefined;
-  /** Unless this is false, axios follows `http_proxy`, `https_proxy` and `no_proxy`. */
-  proxy: false | undefined;
+  /** One of the proxy variables is set, though `no_proxy` may yet exempt the host. */
+  mayUseProxy: boolean;
 }
 
 export function routeTo(original: URL, { hosts, tls }: ClusterSettings): Route {
   const secure = original.protocol === 'https:';
   const names = [`${original.hostname}:${original.port || (secure ? 443 : 80)}`, original.hostname];
   const mapped = names.find((name) => Object.hasOwn(hosts, name));
-  const url = new URL(original);
+  const url = mapped ? new URL(original) : original;
   if (mapped) url.host = hosts[mapped] as string;
-  const servername = isIP(original.hostname.replace(/^\[|\]$/g, '')) ? undefined : original.hostname;
+  const servername = isIP(withoutBrackets(original.hostname)) ? undefined : original.hostname;
   return {
     url,
     servername,
     httpAgent,
     httpsAgent: secure ? tlsAgent(tls) : undefined,
-    proxy: isLoopback(url) ? false : undefined,
+    mayUseProxy: !isLoopback(url) && [secure ? 'https_proxy' : 'http_proxy', 'all_proxy'].some(isSet),
   };
+}
+
+function isSet(variable: string): boolean {
+  return Boolean(process.env[variable] || process.env[variable.toUpperCase()]);
+}
+
+/** A URL has them around an IPv6 address. */
+export function withoutBrackets(hostname: string): string {
+  return hostname.replace(/^\[|\]$/g, '');
 }
 
 export function isLoopback({ hostname }: URL): boolean {

@@ -65,14 +65,14 @@ export class HttpService {
     const { method = 'GET', retry = method === 'GET' ? 'always' : 'refused', upload, signal } = request;
     let isSourceUsed = false;
     const watched = upload && {
+      ...request,
       upload: () => {
         isSourceUsed = true;
         return upload();
       },
     };
     const isSafe = (error: HttpError) => retry === 'always' || !(error.uncertain || isSourceUsed);
-    const attempt = async (base: string) =>
-      read(await this.#callAvoidingDeadNodes(base, { ...request, ...watched }, isSafe));
+    const attempt = async (base: string) => read(await this.#callAvoidingDeadNodes(base, watched ?? request, isSafe));
     return retrying(
       this.cluster,
       signal,
@@ -115,9 +115,7 @@ export class HttpService {
   /** When a NameNode sends us to a DataNode that cannot be reached, asks it for another. */
   async #callAvoidingDeadNodes(base: string, request: HttpRequest, isSafe: (error: HttpError) => boolean) {
     const dead = new Map<string, HttpError>();
-    for (;;) {
-      const query = { ...request.query, excludedatanodes: [...dead.keys()].join() };
-      const next = dead.size ? { ...request, query, startAt: undefined } : request;
+    for (let next = request; ; ) {
       try {
         return await call({ cluster: this.cluster, daemon: this.daemon, base }, next);
       } catch (error) {
@@ -130,6 +128,8 @@ export class HttpService {
         if (hasNoOther || dead.has(hostname) || dead.size >= MAX_DEAD_NODES || !isSafe(error))
           throw unreachableNode(firstDead);
         dead.set(hostname, error);
+        const query = { ...request.query, excludedatanodes: [...dead.keys()].join() };
+        next = { ...request, query, startAt: undefined };
       }
     }
   }

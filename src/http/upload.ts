@@ -24,7 +24,7 @@ export class Upload {
     private readonly onSent?: (chunk: Uint8Array) => void,
   ) {}
 
-  /** axios pipes the chunks, which would not tell when each has left. */
+  /** The chunks are piped, which would not tell when each has left. */
   watch(request: ClientRequest): void {
     const { onSent } = this;
     const write = request.write.bind(request);

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { buffer, text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterEach, describe, expect, it, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { serviceOf } from '../../src/http/service';
 import { answers, clusterOf, hangsUp, inTurn, redirectsTo, serve, stoppedServer, throws } from './servers';
 
@@ -109,16 +109,25 @@ describe('retries', () => {
   });
 });
 
-describe('bodies', () => {
+// A proxy variable makes axios send a request, unless it goes to a loopback address.
+describe.each([
+  ['Node', {}],
+  ['axios', { '127.0.0.1': '0.0.0.0' }],
+])('bodies sent by %s', (_, hosts) => {
+  const hdfsBy = (servers, more = {}) => hdfs(servers, { hosts, ...more });
+  beforeEach(() => {
+    vi.stubEnv('http_proxy', 'http://proxy.invalid');
+    vi.stubEnv('no_proxy', '0.0.0.0');
+  });
   const upload = async (dataNode, source, more = {}) =>
-    hdfs([await serve(redirectsTo(dataNode.url))]).text({ ...PUT, upload: source, ...more });
+    hdfsBy([await serve(redirectsTo(dataNode.url))]).text({ ...PUT, upload: source, ...more });
 
   it('times out on a server that falls silent before, during or after the headers', async () => {
     const silent = await serve(() => {});
     const stalls = await serve((_, response) => response.write('x'));
 
-    await expect(hdfs([silent], NO_RETRY).text({ ...GET, idle: 200 })).rejects.toThrow('stalled (silent for 0.2 s)');
-    await expect(hdfs([stalls], NO_RETRY).text({ ...GET, idle: 200 })).rejects.toMatchObject({ code: 'ETIMEDOUT' });
+    await expect(hdfsBy([silent], NO_RETRY).text({ ...GET, idle: 200 })).rejects.toThrow('stalled (silent for 0.2 s)');
+    await expect(hdfsBy([stalls], NO_RETRY).text({ ...GET, idle: 200 })).rejects.toMatchObject({ code: 'ETIMEDOUT' });
     await expect(upload(silent, endless, { idle: 200 })).rejects.toMatchObject({ code: 'ETIMEDOUT' });
   });
 
@@ -131,7 +140,7 @@ describe('bodies', () => {
     };
     const readSlowly = async () => {
       let size = 0;
-      for await (const chunk of (await hdfs([await serve(answers(200, 'x'.repeat(1 << 20)))]).send({ ...GET, idle }))
+      for await (const chunk of (await hdfsBy([await serve(answers(200, 'x'.repeat(1 << 20)))]).send({ ...GET, idle }))
         .body) {
         if (!size) await sleep(idle * 1.2);
         size += chunk.length;
@@ -155,7 +164,7 @@ describe('bodies', () => {
     const server = await serve((request, response) => {
       response.writeHead(200, { 'content-length': 9 }).write('half', () => request.socket.destroy());
     });
-    await expect(hdfs([server], NO_RETRY).text(GET)).rejects.toMatchObject({ code: 'ECONNRESET', transient: true });
+    await expect(hdfsBy([server], NO_RETRY).text(GET)).rejects.toMatchObject({ code: 'ECONNRESET', transient: true });
   });
 
   it.each([
@@ -179,7 +188,7 @@ describe('bodies', () => {
   it('reads its source once, and takes no early success for a finished upload', async () => {
     const source = vi.fn(() => Buffer.from('data'));
     await expect(upload(await serve(throws('StandbyException')), source)).rejects.toMatchObject({ transient: true });
-    await expect(hdfs([await serve(OK)]).text({ ...PUT, upload: source })).rejects.toThrow(
+    await expect(hdfsBy([await serve(OK)]).text({ ...PUT, upload: source })).rejects.toThrow(
       'success before it had the data',
     );
     expect(source).toHaveBeenCalledOnce();
@@ -187,7 +196,7 @@ describe('bodies', () => {
 
   it('keeps one connection for many calls', async () => {
     const server = await serve(inTurn(redirectsTo('/b'), OK));
-    for (let i = 0; i < 20; i++) await hdfs([server]).json(GET);
+    for (let i = 0; i < 20; i++) await hdfsBy([server]).json(GET);
     expect(new Set(server.seen.map(({ socket }) => socket)).size).toBeLessThanOrEqual(2);
   });
 });
@@ -228,5 +237,15 @@ describe('routes', () => {
     await expect(hdfs([{ url: 'http://nn.invalid:9870' }], NO_RETRY).json(GET)).rejects.toMatchObject({
       message: expect.stringContaining('through the proxy in http_proxy'),
     });
+  });
+
+  it('gives up on a tunnel that the proxy never opens', async () => {
+    const proxy = await serve(OK);
+    const tunnel = once(proxy.server, 'connect');
+    vi.stubEnv('no_proxy', 'other.invalid');
+    vi.stubEnv('https_proxy', proxy.url);
+    const service = hdfs([{ url: 'https://nn.invalid:9871' }], { timeouts: { idle: 500, retry: 0 } });
+    await expect(service.json(GET)).rejects.toThrow('https_proxy) cannot be reached: the connection timed out');
+    (await tunnel)[1].destroy();
   });
 });

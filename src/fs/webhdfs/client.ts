@@ -236,11 +236,12 @@ function requestFor(op: string, path: string, call: Call, extras: Extras): HttpR
     location.pathname = location.pathname.replace(/\/v1\/.*/, () => encoded.slice('/webhdfs'.length));
   };
   return {
-    ...call,
-    ...extras,
+    action: call.action,
+    signal: call.signal,
     path: encoded,
+    rewrite: path === path.normalize() ? undefined : rewrite,
+    ...extras,
     query: { op, ...extras.query },
-    ...(path !== path.normalize() && { rewrite }),
   };
 }
 

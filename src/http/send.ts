@@ -1,0 +1,67 @@
+/**
+ * Hands a request to Node. axios knows the proxy variables and their tunnels, so it takes over where one is set.
+ * Elsewhere it would only double the cost of a small request, and add a fifth to a short command.
+ */
+import http, { type Agent, type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
+import https from 'node:https';
+import { Readable } from 'node:stream';
+import { type Route, withoutBrackets } from './route';
+
+export interface Outgoing {
+  route: Route;
+  /** In place of the route's own. */
+  httpAgent: Agent | undefined;
+  method: string;
+  headers: Record<string, string>;
+  data: Buffer | Readable | undefined;
+  /** Called before anything is written. */
+  onRequest(request: ClientRequest, isProxied: boolean): void;
+}
+
+/** Resolves once the answer's head is in. */
+export function send(outgoing: Outgoing): Promise<IncomingMessage> {
+  return outgoing.route.mayUseProxy ? sendWithAxios(outgoing) : sendDirectly(outgoing);
+}
+
+function sendDirectly(outgoing: Outgoing): Promise<IncomingMessage> {
+  const { route, httpAgent = route.httpAgent, headers, data } = outgoing;
+  const { protocol, hostname, port, pathname, search } = route.url;
+  const agent = route.httpsAgent ?? httpAgent;
+  const options = { protocol, hostname: withoutBrackets(hostname), port, path: pathname + search, headers, agent };
+  return new Promise((resolve, reject) => {
+    const request = open(outgoing, options, resolve).on('error', reject);
+    if (data instanceof Readable) data.on('error', (error) => request.destroy(error)).pipe(request);
+    else request.end(data);
+  });
+}
+
+async function sendWithAxios(outgoing: Outgoing): Promise<IncomingMessage> {
+  const { route, httpAgent = route.httpAgent, method, headers, data } = outgoing;
+  const { default: axios } = await import('axios');
+  // `axios.request` would spend longer on merging its defaults than the adapter does on the request.
+  const response = await axios.getAdapter('http')({
+    url: route.url.href,
+    method,
+    headers: new axios.AxiosHeaders(headers),
+    data,
+    httpAgent,
+    httpsAgent: route.httpsAgent,
+    transport: { request: open.bind(undefined, outgoing) },
+    responseType: 'stream',
+    decompress: false,
+    validateStatus: null,
+  });
+  return response.data;
+}
+
+function open(
+  { route, method, onRequest }: Outgoing,
+  { protocol, hostname, port, path, headers, agent }: RequestOptions,
+  onResponse: (message: IncomingMessage) => void,
+): ClientRequest {
+  const servername = route.httpsAgent && route.servername;
+  const options = { protocol, hostname, port, path, method, headers, agent, servername };
+  const request = (protocol === 'https:' ? https : http).request(options, onResponse);
+  onRequest(request, route.httpsAgent ? agent !== route.httpsAgent : !path?.startsWith('/'));
+  return request;
+}
