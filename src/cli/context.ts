@@ -1,6 +1,7 @@
 /** What every command gets besides its own arguments. */
 import type { Command } from 'commander';
 import { MrhError } from '../base/errors';
+import { noteInterrupt } from './failure';
 
 export interface CommandContext {
   profile: string | undefined;
@@ -17,6 +18,7 @@ export function contextOf(command: Command): CommandContext {
   const controller = new AbortController();
   const interrupt = () => {
     if (controller.signal.aborted) process.exit(130);
+    noteInterrupt();
     controller.abort(new MrhError('interrupted', { code: 'ABORT_ERR' }));
   };
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt);

@@ -5,6 +5,20 @@ import { codeOf, MrhError } from '../base/errors';
 const EXIT_STATUS: Record<string, number> = { EUSAGE: 2, EBUSY: 75, ABORT_ERR: 130 };
 
 const stdoutErrors = new Set<unknown>();
+let isInterrupted = false;
+
+export function noteInterrupt(): void {
+  isInterrupted = true;
+}
+
+/** Node exits with success once nothing is left that could settle a promise. */
+export async function unlessLost(work: Promise<unknown>): Promise<void> {
+  const onExit = (status: number) => {
+    if (status === 0) process.exitCode = reportFailure(new Error('the command ended before its work was done'));
+  };
+  process.on('exit', onExit);
+  await work.finally(() => process.off('exit', onExit));
+}
 
 /** A failed write is reported to whoever awaits it; without a listener it would also crash the process. */
 export function watchStdout(): void {
@@ -17,7 +31,7 @@ export function reportFailure(error: unknown): number {
   const code = codeOf(error);
   const isSystemError = error instanceof Error && 'syscall' in error;
   // The reader of our output has seen enough, as in `mrh cat big | head`.
-  if (code === 'EPIPE' && stdoutErrors.has(error)) return 0;
+  if (code === 'EPIPE' && stdoutErrors.has(error)) return isInterrupted ? 130 : 0;
 
   if (error instanceof MrhError) console.error(`mrh: ${error.message}${error.hint ? `\n${error.hint}` : ''}`);
   else if (code === 'ABORT_ERR') console.error('mrh: interrupted');

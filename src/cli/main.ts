@@ -1,7 +1,7 @@
 /** The command line. Commands parse, call the library and print; they load it only when they run. */
 import { Command } from 'commander';
 import { packageVersion } from '../base/package';
-import { reportFailure, watchStdout } from './failure';
+import { reportFailure, unlessLost, watchStdout } from './failure';
 import { addFileCommands } from './files';
 import { addIngestCommands } from './ingest';
 import { addJobCommands } from './jobs';
@@ -38,7 +38,7 @@ Exit status: 0 done, 1 failed, 2 bad usage, 75 busy (try later), 130 interrupted
 export async function main(argv: string[]): Promise<void> {
   watchStdout();
   try {
-    await createProgram().parseAsync(argv);
+    await unlessLost(createProgram().parseAsync(argv));
   } catch (error) {
     process.exitCode = reportFailure(error);
   }

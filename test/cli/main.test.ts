@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
@@ -69,4 +70,10 @@ it('prints the version of the package', async () => {
 
 it('answers a mistyped command with a suggestion and status 2', async () => {
   expect(await mrh(['sumbit'])).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('submit') });
+});
+
+it('fails a command whose work can never end', () => {
+  const script = "require('./src/cli/failure').unlessLost(new Promise(() => {}))";
+  const result = spawnSync(process.execPath, ['--require', 'tsx/cjs', '-e', script], { cwd: ROOT, encoding: 'utf8' });
+  expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining('ended before its work was done') });
 });

@@ -2,6 +2,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, it } from 'vitest';
 import { MiB } from '../../../src/base/units';
@@ -145,6 +146,13 @@ it('gives a slow pipe every byte, and stops quietly when the reader leaves', asy
   for await (const chunk of child.stdout) await new Promise((resolve) => setTimeout(resolve, 0, hash.update(chunk)));
   expect([await closed, hash.digest('hex')]).toEqual([[0, null], createHash('md5').update(bytes).digest('hex')]);
   expect(inShell('mrh cat /big | head -c 3 | wc -c').trim()).toBe('3');
+
+  const interrupted = spawn(process.execPath, [LAUNCHER, 'cat', '/big']);
+  await once(interrupted.stdout, 'readable');
+  interrupted.kill('SIGINT');
+  await sleep(500);
+  interrupted.stdout.destroy();
+  expect(await once(interrupted, 'exit')).toEqual([130, null]);
 });
 
 it('never replaces the file that an output is redirected to', () => {
