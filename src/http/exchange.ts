@@ -45,12 +45,14 @@ export async function exchange({ place, server, method, url, route, headers, bod
   let answer: IncomingMessage | undefined;
   let stopped: Error | undefined;
   let giveUp = (_error: Error) => {};
+  const givenUp = new Promise<never>((_resolve, reject) => {
+    giveUp = reject;
+  });
   let connected = false;
-  let via = '';
+  let via = route.proxyVariable ? ` (through the proxy in ${route.proxyVariable})` : '';
 
   const stopWith = (error: Error) => {
     stopped ??= error;
-    // A request that still waits for a proxy's tunnel would not report its own end.
     giveUp(error);
     answer?.destroy(error);
     request?.destroy(error);
@@ -98,11 +100,16 @@ export async function exchange({ place, server, method, url, route, headers, bod
   const onRequest = (started: ClientRequest, isProxied: boolean) => {
     request = started;
     if (stopped) request.destroy(stopped);
-    if (isProxied) via = ` (through the proxy in ${secure ? 'https' : 'http'}_proxy)`;
+    if (!isProxied) via = '';
     upload?.watch(request);
     request.on('response', (message) => {
       answer = message;
       direct?.onHead(message);
+    });
+    // Without a listener, Node would close the request with neither an answer nor an error.
+    request.on('upgrade', (_message, socket) => {
+      socket.destroy();
+      stopWith(new Error('it switched to another protocol'));
     });
     request.on('socket', (socket) => {
       // Between two requests, there is a moment in which Node does not listen.
@@ -115,10 +122,7 @@ export async function exchange({ place, server, method, url, route, headers, bod
 
   let message: IncomingMessage;
   try {
-    message = await new Promise((resolve, reject) => {
-      giveUp = reject;
-      send({ route, httpAgent: direct?.agent, method, headers, data, onRequest }).then(resolve, reject);
-    });
+    message = await send({ route, httpAgent: direct?.agent, method, headers, data, givenUp, onRequest });
   } catch (error) {
     const failure = explain(error);
     release();

@@ -40,6 +40,10 @@ export function networkFailure(error: unknown, { server, connected, secure, isKn
   if (secure && !connected && /^(EPROTO|ERR_SSL_)/.test(code)) {
     return final(`${server} did not complete a TLS handshake`, 'If it serves plain HTTP, use http:// in its URL.');
   }
+  if (/^ERR_INVALID_(URL|PROTOCOL)$/.test(code)) {
+    const hint = 'Write it like http://proxy:3128, or name the host in no_proxy.';
+    return { code: 'ECONFIG', reason: `${server} cannot be reached: the proxy is not an HTTP one`, hint };
+  }
   if (!connected) {
     const reason = `${server} cannot be reached: ${CONNECT_REASONS[code] ?? message}`;
     return { code, reason, unreachable: true, transient: true };

@@ -20,8 +20,8 @@ export interface Route {
   servername: string | undefined;
   httpAgent: HttpAgent;
   httpsAgent: HttpsAgent | undefined;
-  /** One of the proxy variables is set, though `no_proxy` may yet exempt the host. */
-  mayUseProxy: boolean;
+  /** The variable that names a proxy for it, though `no_proxy` may yet exempt the host. */
+  proxyVariable: string | undefined;
 }
 
 export function routeTo(original: URL, { hosts, tls }: ClusterSettings): Route {
@@ -36,7 +36,7 @@ export function routeTo(original: URL, { hosts, tls }: ClusterSettings): Route {
     servername,
     httpAgent,
     httpsAgent: secure ? tlsAgent(tls) : undefined,
-    mayUseProxy: !isLoopback(url) && [secure ? 'https_proxy' : 'http_proxy', 'all_proxy'].some(isSet),
+    proxyVariable: isLoopback(url) ? undefined : [secure ? 'https_proxy' : 'http_proxy', 'all_proxy'].find(isSet),
   };
 }
 

@@ -7,6 +7,8 @@ import https from 'node:https';
 import { Readable } from 'node:stream';
 import { type Route, withoutBrackets } from './route';
 
+type OnResponse = (message: IncomingMessage) => void;
+
 export interface Outgoing {
   route: Route;
   /** In place of the route's own. */
@@ -14,13 +16,16 @@ export interface Outgoing {
   method: string;
   headers: Record<string, string>;
   data: Buffer | Readable | undefined;
+  /** Rejects if the caller gives up. */
+  givenUp: Promise<never>;
   /** Called before anything is written. */
   onRequest(request: ClientRequest, isProxied: boolean): void;
 }
 
 /** Resolves once the answer's head is in. */
 export function send(outgoing: Outgoing): Promise<IncomingMessage> {
-  return outgoing.route.mayUseProxy ? sendWithAxios(outgoing) : sendDirectly(outgoing);
+  // A request that still waits for a proxy's tunnel would not report its own end.
+  return Promise.race([(outgoing.route.proxyVariable ? sendWithAxios : sendDirectly)(outgoing), outgoing.givenUp]);
 }
 
 function sendDirectly(outgoing: Outgoing): Promise<IncomingMessage> {
@@ -38,6 +43,13 @@ function sendDirectly(outgoing: Outgoing): Promise<IncomingMessage> {
 async function sendWithAxios(outgoing: Outgoing): Promise<IncomingMessage> {
   const { route, httpAgent = route.httpAgent, method, headers, data } = outgoing;
   const { default: axios } = await import('axios');
+  // A tunnel takes its options from this agent, and only a signal among them can close it while it is half open.
+  const stopper = new AbortController();
+  outgoing.givenUp.catch(() => stopper.abort());
+  const { secureContext } = route.httpsAgent?.options ?? {};
+  const httpsAgent = new https.Agent({ secureContext, signal: stopper.signal } as https.AgentOptions);
+  const request = (options: RequestOptions, onResponse: OnResponse) =>
+    open(outgoing, options.agent === httpsAgent ? { ...options, agent: route.httpsAgent } : options, onResponse);
   // `axios.request` would spend longer on merging its defaults than the adapter does on the request.
   const response = await axios.getAdapter('http')({
     url: route.url.href,
@@ -45,8 +57,8 @@ async function sendWithAxios(outgoing: Outgoing): Promise<IncomingMessage> {
     headers: new axios.AxiosHeaders(headers),
     data,
     httpAgent,
-    httpsAgent: route.httpsAgent,
-    transport: { request: open.bind(undefined, outgoing) },
+    httpsAgent,
+    transport: { request },
     responseType: 'stream',
     decompress: false,
     validateStatus: null,
@@ -57,7 +69,7 @@ async function sendWithAxios(outgoing: Outgoing): Promise<IncomingMessage> {
 function open(
   { route, method, onRequest }: Outgoing,
   { protocol, hostname, port, path, headers, agent }: RequestOptions,
-  onResponse: (message: IncomingMessage) => void,
+  onResponse: OnResponse,
 ): ClientRequest {
   const servername = route.httpsAgent && route.servername;
   const options = { protocol, hostname, port, path, method, headers, agent, servername };

@@ -16,6 +16,8 @@ const NOT_ACTIVE: Meaning = {
 };
 const NO_QUOTA: Meaning = { code: 'EDQUOT', hint: 'Free some space, or ask for a larger quota.' };
 
+const PROXY_LOGIN = 'A proxy on the way wants a login. Put it in http_proxy or https_proxy, after the "//".';
+
 const EXCEPTIONS = new Map<string | undefined, Meaning>([
   ['FileNotFoundException', { code: 'ENOENT' }],
   ['FileAlreadyExistsException', { code: 'EEXIST' }],
@@ -75,6 +77,7 @@ function meaningOfStatus(status: number): Meaning {
   if (status === 400) return { code: 'EINVAL' };
   if (status === 401) return { code: 'EAUTH' };
   if (status === 403) return { code: 'EACCES' };
+  if (status === 407) return { code: 'EAUTH', hint: PROXY_LOGIN };
   if (status === 429) return { code: 'EAGAIN', transient: true };
   return { code: 'EHTTP', transient: status >= 500 && status !== 501, uncertain: status >= 500 };
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { buffer, text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { inspect } from 'node:util';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { serviceOf } from '../../src/http/service';
 import { answers, clusterOf, hangsUp, inTurn, redirectsTo, serve, stoppedServer, throws } from './servers';
@@ -115,7 +116,9 @@ describe.each([
   ['axios', { '127.0.0.1': '0.0.0.0' }],
 ])('bodies sent by %s', (_, hosts) => {
   const hdfsBy = (servers, more = {}) => hdfs(servers, { hosts, ...more });
-  beforeEach(() => {
+  beforeEach(async () => {
+    // Loading it would use up a short time-out.
+    await import('axios');
     vi.stubEnv('http_proxy', 'http://proxy.invalid');
     vi.stubEnv('no_proxy', '0.0.0.0');
   });
@@ -158,6 +161,13 @@ describe.each([
         uncertain: true,
       });
     }
+  });
+
+  it('fails when the server switches to another protocol', async () => {
+    const server = await serve(({ socket }) =>
+      socket.write('HTTP/1.1 101 X\r\nUpgrade: x\r\nConnection: upgrade\r\n\r\n'),
+    );
+    await expect(hdfsBy([server], NO_RETRY).json(GET)).rejects.toThrow('switched to another protocol');
   });
 
   it('fails a download that is cut short', async () => {
@@ -241,11 +251,21 @@ describe('routes', () => {
 
   it('gives up on a tunnel that the proxy never opens', async () => {
     const proxy = await serve(OK);
-    const tunnel = once(proxy.server, 'connect');
+    const hungUp = once(proxy.server, 'connect').then(([, socket]) => text(socket));
     vi.stubEnv('no_proxy', 'other.invalid');
     vi.stubEnv('https_proxy', proxy.url);
     const service = hdfs([{ url: 'https://nn.invalid:9871' }], { timeouts: { idle: 500, retry: 0 } });
     await expect(service.json(GET)).rejects.toThrow('https_proxy) cannot be reached: the connection timed out');
-    (await tunnel)[1].destroy();
+    expect(await hungUp).toBe('');
+  });
+
+  it.each(['socks5://ana:hidden@proxy.invalid:1080', 'http://ana:hidden@'])('blames the proxy %s', async (proxy) => {
+    for (const name of ['no_proxy', 'NO_PROXY', 'http_proxy', 'HTTP_PROXY']) vi.stubEnv(name, undefined);
+    vi.stubEnv('all_proxy', proxy);
+    const error = await hdfs([{ url: 'http://nn.invalid:9870' }])
+      .json(GET)
+      .catch((error) => error);
+    expect(error.message).toContain('all_proxy) cannot be reached: the proxy is not an HTTP one');
+    expect(inspect(error)).not.toContain('hidden');
   });
 });
