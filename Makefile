@@ -1,4 +1,5 @@
 BIN := node_modules/.bin
+INSTALL := npm_config_build_from_source=true npm ci
 BENCHES := $(patsubst bench/%.bench.ts,bench-%,$(wildcard bench/*.bench.ts))
 
 .PHONY: build demo lint test bench install-check system-packages cluster-up cluster-down
@@ -16,7 +17,7 @@ lint: node_modules/.package-lock.json
 	$(BIN)/tsc --noEmit
 	node scripts/check-imports.js
 
-test: system-packages build
+test: node_modules/kerberos build
 	$(BIN)/vitest run
 
 # A missed goal fails its benchmark, and the others still run.
@@ -27,7 +28,7 @@ bench-%: system-packages build
 	$(BIN)/tsx bench/$*.bench.ts
 
 # The tests' long forms: soak-faults, soak-ingest, soak-yarn, soak-hadoop and soak-emr.
-soak-%: system-packages build
+soak-%: node_modules/kerberos build
 	MRH_SOAK=1 $(BIN)/vitest run --project cluster $*
 
 install-check: node_modules/.package-lock.json
@@ -40,5 +41,9 @@ system-packages:
 	@scripts/system-packages.sh
 
 node_modules/.package-lock.json: package-lock.json
-	npm_config_build_from_source=true npm ci
+	$(INSTALL)
 	@touch $@
+
+# npm leaves this optional package out if it ran before the system packages were there, as in `make demo`.
+node_modules/kerberos: | system-packages node_modules/.package-lock.json
+	test -d $@ || $(INSTALL)
