@@ -128,4 +128,13 @@ describe('TLS', () => {
     vi.stubEnv('https_proxy', proxy.url);
     expect(await hdfs('https://localhost', { hosts: { localhost: 'far.invalid' } }).text(GET)).toBe('done');
   });
+
+  it('trusts it, on one connection, for a host that no_proxy names', async () => {
+    const nameNode = await serve(OK, TLS);
+    vi.stubEnv('https_proxy', 'http://proxy.invalid');
+    vi.stubEnv('no_proxy', '0.0.0.0');
+    const service = hdfs(nameNode.url, { hosts: { localhost: '0.0.0.0' } });
+    expect([await service.text(GET), await service.text(GET)]).toEqual(['done', 'done']);
+    expect(new Set(nameNode.seen.map(({ socket }) => socket)).size).toBe(1);
+  });
 });
