@@ -10,7 +10,10 @@ import { isHidden } from '../../fs/paths';
 import { compressionOf, liveNames, plainName } from './names';
 import { pathsOn, type Trail } from './trails';
 
-/** A whole BigIntStats for each of many thousand files would keep the garbage collector busy. */
+/**
+ * A whole BigIntStats for each of many thousand files would keep the garbage collector busy.
+ * So would the pieces of template strings, which `join` does not keep.
+ */
 type Stats = Pick<BigIntStats, 'dev' | 'ino' | 'size' | 'mtimeNs' | 'ctimeNs' | 'birthtimeNs'>;
 
 export interface Found {
@@ -18,8 +21,6 @@ export interface Found {
   path: string;
   fullPath: string;
   stats: Stats;
-  /** The same for as long as the file exists on this machine, whatever its name. */
-  id: string;
   /** Changes when the file does. */
   stamp: string;
   /** The log on whose trail it lies. */
@@ -83,7 +84,7 @@ export function findFiles(selection: Selection, skip: string[], problems: MrhErr
   const isWanted = (path: string) => matches(path) || [plainName(path), ...liveNames(path)].some(matches);
   const visited = inodesOf([...skip, root]);
   // By inode, so that a link such as `current` does not bring its file twice.
-  const files = new Map<string, Found>();
+  const files = new Map<bigint, Found>();
 
   function tolerating(path: string, work: () => void): void {
     try {
@@ -144,18 +145,23 @@ export function findFiles(selection: Selection, skip: string[], problems: MrhErr
   return [...files.values()];
 }
 
-export function inodeOf({ dev, ino }: Pick<Stats, 'dev' | 'ino'>): string {
-  return `${dev}:${ino}`;
+export function inodeOf({ dev, ino }: Pick<Stats, 'dev' | 'ino'>): bigint {
+  return (dev << 64n) + ino;
 }
 
-export function inodesOf(paths: string[]): Set<string> {
+/** The same for as long as the file exists on this machine, whatever its name. */
+export function idOf({ stats }: Found): string {
+  return `${stats.ino}-${stats.birthtimeNs}`;
+}
+
+export function inodesOf(paths: string[]): Set<bigint> {
   return new Set(paths.flatMap((path) => statSync(path, { bigint: true, throwIfNoEntry: false }) ?? []).map(inodeOf));
 }
 
 export function foundAt(root: string, path: string, all: BigIntStats): Found {
   const { dev, ino, size, mtimeNs, ctimeNs, birthtimeNs } = all;
   const stats = { dev, ino, size, mtimeNs, ctimeNs, birthtimeNs };
-  return { path, fullPath: `${root}/${path}`, stats, id: `${ino}-${birthtimeNs}`, stamp: stampOf(path, all) };
+  return { path, fullPath: `${root}/${path}`, stats, stamp: stampOf(path, all) };
 }
 
 /** For looking at what comes and goes, and mostly belongs to others. */
@@ -169,7 +175,7 @@ export function quietly<T>(look: () => T): T | undefined {
 
 /** A rename changes the ctime, which is no reason to unpack every old archive again at each rotation. */
 export function stampOf(path: string, stats: BigIntStats): string {
-  return `${stats.ino} ${stats.size} ${stats.mtimeNs} ${compressionOf(path) ? stats.birthtimeNs : stats.ctimeNs}`;
+  return [stats.ino, stats.size, stats.mtimeNs, compressionOf(path) ? stats.birthtimeNs : stats.ctimeNs].join(' ');
 }
 
 /** In milliseconds since 1970. The ctime stands in for a modification time that lies in the future. */

@@ -4,7 +4,7 @@
  */
 import { type Content, SourceMoved } from './content';
 import { findCopies } from './copies';
-import type { Found } from './find';
+import { type Found, idOf } from './find';
 import { beginsWith, type FileRecord, isFirstPart } from './marks';
 import { compressionOf, isLaterName, liveNames, originsOf, plainName, rotationNumber } from './names';
 import type { View } from './view';
@@ -27,7 +27,7 @@ export async function matchFiles(view: View, known: FileRecord[]): Promise<Match
   const byStamp = new Map(known.map((record) => [record.stamp, record]));
   for (const file of view.files) {
     const record = byStamp.get(file.stamp);
-    if (record?.id === file.id && byStamp.delete(file.stamp)) records.set(file, record);
+    if (record?.id === idOf(file) && byStamp.delete(file.stamp)) records.set(file, record);
   }
   const opened = await view.openAll(view.files.filter((file) => !records.has(file)));
   if (opened.length === 0) return { records, changed: [], short: new Set(), copied: new Set() };
@@ -91,8 +91,8 @@ export async function matchFiles(view: View, known: FileRecord[]): Promise<Match
 function heirFinder(view: View, contents: Content[]): (record: FileRecord) => Content[] {
   const index = new Map<string, Content[]>();
   for (const content of contents) {
-    const { id, path, log } = content.file;
-    for (const key of [`/${id}`, plainName(path), ...originsOf(path), ...(log ? [log] : [])]) {
+    const { path, log } = content.file;
+    for (const key of [`/${idOf(content.file)}`, plainName(path), ...originsOf(path), ...(log ? [log] : [])]) {
       if (!index.get(key)?.push(content)) index.set(key, [content]);
     }
   }
@@ -105,13 +105,13 @@ function heirFinder(view: View, contents: Content[]): (record: FileRecord) => Co
       plainName(record.path),
       ...(rotationNumber(record.path) ? liveNames(record.path) : []),
     ];
-    const isHeir = ({ id, path, log }: Found) =>
-      id === record.id ||
-      (log === ownLog && !record.released) ||
-      (isLaterName(record.path, path) && !(record.released && path === record.path));
+    const isHeir = (file: Found) =>
+      idOf(file) === record.id ||
+      (file.log === ownLog && !record.released) ||
+      (isLaterName(record.path, file.path) && !(record.released && file.path === record.path));
     // Once the inode is gone, a file under the old name is more likely its successor than the file itself.
     const rank = ({ file, compression }: Content) =>
-      file.id === record.id ? 0 : (plainName(file.path) === plainName(record.path) ? 3 : 1) + (compression ? 1 : 0);
+      idOf(file) === record.id ? 0 : (plainName(file.path) === plainName(record.path) ? 3 : 1) + (compression ? 1 : 0);
     const heirs = [...new Set(keys.flatMap((key) => index.get(key) ?? []))].filter(({ file }) => isHeir(file));
     return heirs.sort((a, b) => rank(a) - rank(b) || Number(a.file.stats.mtimeNs - b.file.stats.mtimeNs));
   };

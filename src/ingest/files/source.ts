@@ -11,7 +11,7 @@ import type { Attachment } from '../log/attachments';
 import { changedSource, type Source, stateOf, type Taking, type Turn } from '../source';
 import type { IngestOptions } from '../types';
 import { SourceMoved } from './content';
-import { changedAt, type Found, realFolder, select } from './find';
+import { changedAt, type Found, idOf, realFolder, select } from './find';
 import type { FileRecord } from './marks';
 import { type Matching, matchFiles } from './match';
 import { copyPiece, type Piece, planPiece } from './piece';
@@ -118,7 +118,7 @@ async function take(view: View, matching: Findings, turn: Turn, options: Options
     const { offset, head, tail, digest, starts } = marks;
     const [stamp, short] = [offset >= size ? file.stamp : undefined, matching.short.has(file) || undefined];
     const modified = piece && starts ? changedAt(file) : before?.modified;
-    const record = { path: file.path, id: file.id, stamp, offset, head, tail, digest, starts, modified, short };
+    const record = { path: file.path, id: idOf(file), stamp, offset, head, tail, digest, starts, modified, short };
     current.set(file, before && JSON.stringify(before) === JSON.stringify(record) ? before : record);
   }
 

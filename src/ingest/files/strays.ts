@@ -3,7 +3,7 @@ import { type Dirent, readdirSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { isHidden } from '../../fs/paths';
 import { MARK_BYTES } from './content';
-import { type Found, foundAt, inodeOf, inodesOf, isTemporary, quietly } from './find';
+import { type Found, foundAt, idOf, inodeOf, inodesOf, isTemporary, quietly } from './find';
 import { beginsWith, type FileRecord } from './marks';
 import type { Matching } from './match';
 import { compressionOf, isLaterName, isLogName, liveNames } from './names';
@@ -26,14 +26,14 @@ const ARCHIVE = /(^|[^a-z])(old|archiv|backup|rotat|rolled|history)/i;
 export async function seekStrays(view: View, known: FileRecord[], matching: Matching, oldDir?: string) {
   const search: Search = { found: [], pending: new Set(), lost: [] };
   const holders = new Map([...matching.records].map(([file, record]) => [record, file]));
-  const claimed = new Set([...matching.records.keys()].map(({ id }) => id));
+  const claimed = new Set([...matching.records.keys()].map(idOf));
   const nearby = new Map<string, Map<string, Found[]>>();
 
   for (const record of known) {
     const { path: live, id, modified } = record;
     const holder = holders.get(record);
     // A successor that starts with the same few lines may have been taken for the log itself, so the id counts too.
-    if (holder?.id === id && holder.path === live) continue;
+    if (holder && idOf(holder) === id && holder.path === live) continue;
     if (modified === undefined || record.gone || record.released) continue;
     if (compressionOf(live) || liveNames(live).length > 0 || view.logOf(live) !== undefined) continue;
     if (holder && holder.path !== live) {
@@ -53,8 +53,8 @@ export async function seekStrays(view: View, known: FileRecord[], matching: Matc
     const mayHaveAnyName = isReplaced && live.endsWith('.log') && record.offset >= MARK_BYTES;
     const candidates = (files.get(mayHaveAnyName ? '' : posix.parse(live).name) ?? []).filter(
       (file) =>
-        (file.id === id || isRecent(file)) &&
-        !claimed.has(file.id) &&
+        (idOf(file) === id || isRecent(file)) &&
+        !claimed.has(idOf(file)) &&
         (mayHaveAnyName ? isLogName(file.path) : isNamedAsRotation(view.root, file.path, live)) &&
         file.path !== live &&
         view.logOf(file.path) === undefined,
@@ -107,7 +107,7 @@ function filesNear({ root, skip }: View, folder: string, oldDir: string | undefi
   const visited = inodesOf(skip);
   for (const { path: from, depth } of queue) {
     const inode = quietly(() => inodeOf(statSync(`${root}/${from}`, { bigint: true })));
-    if (!inode || visited.has(inode)) continue;
+    if (inode === undefined || visited.has(inode)) continue;
     visited.add(inode);
     // Backwards, so that of many dated folders the newest come first.
     for (const entry of entriesOf(from).filter(isVisible).reverse()) {

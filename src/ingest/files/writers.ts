@@ -9,7 +9,7 @@ export function filesBeingWritten(): (file: Found) => boolean {
   return ({ stats }) => inodes.has(inodeOf(stats));
 }
 
-function* fromProc(): Generator<string> {
+function* fromProc(): Generator<bigint> {
   for (const pid of quietly(() => readdirSync('/proc')) ?? []) {
     if (!/^\d+$/.test(pid)) continue;
     for (const fd of quietly(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
@@ -21,12 +21,12 @@ function* fromProc(): Generator<string> {
   }
 }
 
-function* fromLsof(): Generator<string> {
+function* fromLsof(): Generator<bigint> {
   const { stdout } = spawnSync('lsof', ['-nPw', '-F', 'faDi'], {
     encoding: 'latin1',
     maxBuffer: 2 ** 28,
     timeout: 30_000,
   });
-  for (const [, device = '', inode] of (stdout ?? '').matchAll(/^a[wu]\nD(\w+)\ni(\d+)$/gm))
-    yield `${BigInt(device)}:${inode}`;
+  for (const [, device = '', inode = ''] of (stdout ?? '').matchAll(/^a[wu]\nD(\w+)\ni(\d+)$/gm))
+    yield inodeOf({ dev: BigInt(device), ino: BigInt(inode) });
 }
