@@ -6,7 +6,7 @@ import { ingest } from '../src/ingest';
 import { batchEntries } from '../src/ingest/log/batch-log';
 import type { Cluster } from '../test/cluster/cluster';
 import { startServer } from '../test/ingest/servers';
-import { atMost, compare, MRH, measure, runParts, shell, WORK } from './measure';
+import { atMost, compare, MRH, measure, measureInTurns, runParts, shell, WORK } from './measure';
 import { DIR, onCluster } from './on-cluster';
 
 const ROWS = 2_000_000;
@@ -72,15 +72,14 @@ async function main(cluster: Cluster) {
     return idleRun(drop, history, `${DIR}/drop-${files}`);
   }
 
-  /** Moves a local destination's log to HDFS, and gives a function that times a run against it. */
+  /** Moves a local destination's log to HDFS, and gives the command for a run against it. */
   function idleRun(source: string, history: string, to: string) {
     shell(`${MRH} -q put ${history}/_mrh ${to}/`);
-    const command = `said=$(${MRH} ingest ${source} --to ${to} 2>&1); test -z "$said"`;
-    return () => measure(command, { runs: 9 }).seconds;
+    return `said=$(${MRH} ingest ${source} --to ${to} 2>&1); test -z "$said"`;
   }
 
-  function compareIdle(what: string, ...runs: (() => number)[]) {
-    const [young = 0, old = 0] = runs.map((time) => time());
+  function compareIdle(what: string, ...commands: string[]) {
+    const [young = 0, old = 0] = measureInTurns(commands, 21).map(({ seconds }) => seconds);
     atMost(`idle run ${what} (${old.toFixed(2)} s) over 10 (${young.toFixed(2)} s)`, old / young, 2, 'times');
   }
 
