@@ -122,7 +122,8 @@ export async function exchange({ place, server, method, url, route, headers, bod
 
   let message: IncomingMessage;
   try {
-    message = await send({ route, httpAgent: direct?.agent, method, headers, data, givenUp, onRequest });
+    const httpAgent = direct?.agent ?? route.httpAgent;
+    message = await send({ route, httpAgent, method, headers, data, givenUp, onRequest });
   } catch (error) {
     const failure = explain(error);
     release();

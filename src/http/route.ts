@@ -4,6 +4,7 @@ import { Agent as HttpsAgent } from 'node:https';
 import { isIP } from 'node:net';
 import { createSecureContext, rootCertificates } from 'node:tls';
 import { MrhError, messageOf } from '../base/errors';
+import { withoutBrackets } from '../base/hostnames';
 import { readText } from '../config/read-text';
 import type { ClusterSettings } from '../config/types';
 
@@ -42,11 +43,6 @@ export function routeTo(original: URL, { hosts, tls }: ClusterSettings): Route {
 
 function isSet(variable: string): boolean {
   return Boolean(process.env[variable] || process.env[variable.toUpperCase()]);
-}
-
-/** A URL has them around an IPv6 address. */
-export function withoutBrackets(hostname: string): string {
-  return hostname.replace(/^\[|\]$/g, '');
 }
 
 export function isLoopback({ hostname }: URL): boolean {

@@ -5,14 +5,14 @@
 import http, { type Agent, type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
 import https from 'node:https';
 import { Readable } from 'node:stream';
-import { type Route, withoutBrackets } from './route';
+import { withoutBrackets } from '../base/hostnames';
+import type { Route } from './route';
 
 type OnResponse = (message: IncomingMessage) => void;
 
 export interface Outgoing {
   route: Route;
-  /** In place of the route's own. */
-  httpAgent: Agent | undefined;
+  httpAgent: Agent;
   method: string;
   headers: Record<string, string>;
   data: Buffer | Readable | undefined;
@@ -29,7 +29,7 @@ export function send(outgoing: Outgoing): Promise<IncomingMessage> {
 }
 
 function sendDirectly(outgoing: Outgoing): Promise<IncomingMessage> {
-  const { route, httpAgent = route.httpAgent, headers, data } = outgoing;
+  const { route, httpAgent, headers, data } = outgoing;
   const { protocol, hostname, port, pathname, search } = route.url;
   const agent = route.httpsAgent ?? httpAgent;
   const options = { protocol, hostname: withoutBrackets(hostname), port, path: pathname + search, headers, agent };
@@ -41,7 +41,7 @@ function sendDirectly(outgoing: Outgoing): Promise<IncomingMessage> {
 }
 
 async function sendWithAxios(outgoing: Outgoing): Promise<IncomingMessage> {
-  const { route, httpAgent = route.httpAgent, method, headers, data } = outgoing;
+  const { route, httpAgent, method, headers, data } = outgoing;
   const { default: axios } = await import('axios');
   // A tunnel takes its options from this agent, and only a signal among them can close it while it is half open.
   const stopper = new AbortController();

@@ -4,6 +4,7 @@ import { isIPv4 } from 'node:net';
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { usageError } from '../../base/errors';
+import { withoutBrackets } from '../../base/hostnames';
 import { readText } from '../../config/read-text';
 import { parseOptionFile } from './option-file';
 import { HOW_TO_GIVE_A_PASSWORD } from './password-flags';
@@ -62,7 +63,7 @@ export function parseDatabaseUrl(text: string) {
       decodeURIComponent(url.username),
       decodeURIComponent(url.pathname.replace(/^\/|\/$/g, '')),
     ];
-    if (url.hostname && database) return { host: url.hostname.replace(/^\[|\]$/g, ''), port: url.port, user, database };
+    if (url.hostname && database) return { host: withoutBrackets(url.hostname), port: url.port, user, database };
   } catch {}
   throw usageError('the database URL needs a host and a database', URL_FORM);
 }
