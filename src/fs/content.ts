@@ -18,9 +18,7 @@ export async function* chunksOf(content: Content, { signal }: CallOptions = {}):
   else if (isSourceFile(content)) {
     const { fs, status } = content;
     if (!fs.localPath || status.special) return yield* fs.read(status.path, { signal });
-    const source = new (await import('./steady-source')).SteadySource(content);
-    yield* source.read({ signal });
-    await source.assertNotRewritten({ signal });
+    yield* (await import('./steady-source')).readSteadily(content, { signal });
   } else {
     const chunks = typeof content === 'function' ? content() : content;
     if (!(Symbol.asyncIterator in Object(chunks) || Symbol.iterator in Object(chunks))) throw notBytes(chunks);

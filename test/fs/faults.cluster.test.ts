@@ -1,5 +1,5 @@
 /** One fault at a time, from a proxy in front of the real daemons. */
-import { readdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { MiB } from '../../src/base/units';
@@ -164,6 +164,21 @@ describe.each(['WebHDFS', 'HttpFS'])('%s', (server) => {
 
     it('may grow while the reader looks at its start', async () => {
       expect(await readWith(() => direct.append(`${dir}/f`, 'more'))).toBe(await stored('f'));
+    });
+
+    it('is put again in one piece if it gets longer meanwhile and there is no checksum', async () => {
+      refuseChecksums();
+      const file = `${scratch()}/f`;
+      const put = (change) => {
+        writeFileSync(file, bytes);
+        const changes = [change];
+        const options = { blockSize: MiB, overwrite: true, onProgress: () => changes.pop()?.() };
+        return copy(local(file), { fs, path: `${dir}/f` }, options);
+      };
+      await put(() => writeFileSync(file, noise(10 * MiB, 1)));
+      expect(await stored('f')).toBe(fingerprint(readFileSync(file)));
+      await put(() => appendFileSync(file, 'more'));
+      expect([await stored('f'), await namesIn(direct, dir)]).toEqual([fingerprint(readFileSync(file)), ['f']]);
     });
 
     it('is read whole without a checksum, but never from two versions', async () => {

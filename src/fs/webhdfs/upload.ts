@@ -13,7 +13,7 @@ import type { Content, FileStatus, SourceFile, WriteOptions } from '../file-syst
 import { type ChunkRule, DEFAULT_RULE } from '../hdfs-defaults';
 import { dirname } from '../paths';
 import { Replay } from '../replay';
-import { SteadySource } from '../steady-source';
+import { hasGrown, rewritten } from '../steady-source';
 import { type Call, isRefusal, isTransient, type WebHdfsClient } from './client';
 import { inLanes } from './lanes';
 import { partsOf } from './parts';
@@ -105,28 +105,33 @@ async function uploadInParts(upload: Upload, path: string, source: SourceFile): 
   const { fs, status } = source;
   // A range of a remote file cannot be checked as it is read.
   if (!fs.localPath || status.size <= blockSize || !(await canConcatIn(client, dirname(path), call))) return undefined;
-  const steady = new SteadySource(source);
   /** By the number of the first block, and so with gaps. */
   const sent: string[] = [];
   try {
     await inLanes(partsOf(cut(status.size, blockSize)), call, async (part, signal) => {
       if (!part.claim()) return;
       async function* chunks() {
-        for (const block of part.blocks()) yield* steady.read({ ...block, signal });
+        for (const block of part.blocks()) yield* fs.read(status.path, { ...block, signal });
       }
       const body = { chunks, isRepeatable: true, isOwn: true };
       sent[part.first] = (await sendUntilWhole({ ...upload, call: { ...call, signal } }, path, body)).path;
     });
-    await steady.assertNotRewritten(call);
+    const isGrown = await hasGrown(source, call);
+    const giveUp = () => void upload.onBytes?.(-status.size);
     const [first, ...rest] = Object.values(sent) as [string, ...string[]];
     try {
       while (rest.length) await concat(client, first, rest.splice(0, SOURCES_PER_CONCAT), call);
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      upload.onBytes?.(-status.size);
-      return undefined;
+      return giveUp();
     }
     const whole = await client.stat(first, call);
+    if (whole && isGrown) {
+      const start = () => fs.read(status.path, { length: status.size, signal: call.signal });
+      const isSame = await holds(client, whole, start, call);
+      if (isSame === undefined) return giveUp();
+      if (!isSame) throw rewritten(source);
+    }
     if (whole?.size !== status.size)
       throw damaged(call, `only ${whole?.size ?? 0} of ${status.size} bytes were stored`);
     sent.length = 0;
