@@ -1,6 +1,5 @@
 /** One request and its answer. It follows no redirect, buffers no body and repeats nothing. */
 import type { ClientRequest, IncomingMessage } from 'node:http';
-import { Readable } from 'node:stream';
 import { formatDuration } from '../base/units';
 import { DirectBody } from './direct-body';
 import { HttpError, type Place } from './http-error';
@@ -62,27 +61,13 @@ export async function exchange({ place, server, method, url, route, headers, bod
   const watchdog = new Watchdog(idle, timeOut);
   const connecting = new Watchdog(CONNECT_TIMEOUT, timeOut);
   const direct = isLarge && !secure ? new DirectBody(() => watchdog.heard()) : undefined;
-  let onConnect = () => {};
-  const connection = new Promise<void>((resolve) => {
-    onConnect = () => {
-      connected = true;
-      connecting.stop();
-      resolve();
-    };
-  });
-  const data = Buffer.isBuffer(body)
-    ? body
-    : body && Readable.from(body.chunks(connection, watchdog), { highWaterMark: 1 });
   signal?.addEventListener('abort', stop);
 
   const release = () => {
     watchdog.stop();
     connecting.stop();
     signal?.removeEventListener('abort', stop);
-    if (data instanceof Readable && !upload?.complete) {
-      request?.destroy();
-      data.destroy();
-    }
+    if (upload && !upload.complete) request?.destroy();
   };
   const explain = (error: unknown) => {
     if (signal?.aborted) return signal.reason;
@@ -101,7 +86,12 @@ export async function exchange({ place, server, method, url, route, headers, bod
     request = started;
     if (stopped) request.destroy(stopped);
     if (!isProxied) via = '';
-    upload?.watch(request);
+    const onConnect = () => {
+      connected = true;
+      connecting.stop();
+      // Node attaches the socket to the request only after it has announced it.
+      if (upload) process.nextTick(() => started.destroyed || upload.sendOn(started, watchdog));
+    };
     request.on('response', (message) => {
       answer = message;
       direct?.onHead(message);
@@ -123,6 +113,7 @@ export async function exchange({ place, server, method, url, route, headers, bod
   let message: IncomingMessage;
   try {
     const httpAgent = direct?.agent ?? route.httpAgent;
+    const data = upload ? 'later' : (body as Buffer | undefined);
     message = await send({ route, httpAgent, method, headers, data, givenUp, onRequest });
   } catch (error) {
     const failure = explain(error);

@@ -15,7 +15,8 @@ export interface Outgoing {
   httpAgent: Agent;
   method: string;
   headers: Record<string, string>;
-  data: Buffer | Readable | undefined;
+  /** With `later`, the caller writes the body to the request, and ends it. */
+  data: Buffer | 'later' | undefined;
   /** Rejects if the caller gives up. */
   givenUp: Promise<never>;
   /** Called before anything is written. */
@@ -35,8 +36,7 @@ function sendDirectly(outgoing: Outgoing): Promise<IncomingMessage> {
   const options = { protocol, hostname: withoutBrackets(hostname), port, path: pathname + search, headers, agent };
   return new Promise((resolve, reject) => {
     const request = open(outgoing, options, resolve).on('error', reject);
-    if (data instanceof Readable) data.on('error', (error) => request.destroy(error)).pipe(request);
-    else request.end(data);
+    if (data !== 'later') request.end(data);
   });
 }
 
@@ -55,7 +55,8 @@ async function sendWithAxios(outgoing: Outgoing): Promise<IncomingMessage> {
     url: route.url.href,
     method,
     headers: new axios.AxiosHeaders(headers),
-    data,
+    // axios ends a request unless it has a stream to wait for.
+    data: data === 'later' ? new Readable({ read() {} }) : data,
     httpAgent,
     httpsAgent,
     transport: { request },

@@ -1,16 +1,15 @@
 /** A request's body. Ending it tells a DataNode that the file is whole, so it ends only when its source did. */
-import type { ClientRequest } from 'node:http';
-import { BUFFER_BYTES } from '../base/buffers';
+import type { Writable } from 'node:stream';
 import { MrhError } from '../base/errors';
+import { KiB, MiB } from '../base/units';
 import type { Watchdog } from './watchdog';
 
 export type UploadSource = Uint8Array | AsyncIterable<Uint8Array>;
 
-/**
- * Large pieces go in slices, so that a slow link shows progress to the watchdog.
- * A reused buffer must fit in one, since `onSent` frees all of it.
- */
-const SLICE = BUFFER_BYTES;
+/** Only a finished write shows the watchdog progress, so writes are long only while the link takes them quickly. */
+const LEAST_SLICE = 64 * KiB;
+const MOST_SLICE = MiB;
+const QUICK_MILLISECONDS = 250;
 
 export class Upload {
   /** Every byte has been handed to the connection. */
@@ -24,51 +23,54 @@ export class Upload {
     private readonly onSent?: (chunk: Uint8Array) => void,
   ) {}
 
-  /** The chunks are piped, which would not tell when each has left. */
-  watch(request: ClientRequest): void {
-    const { onSent } = this;
-    const write = request.write.bind(request);
-    if (onSent) request.write = (chunk: Uint8Array) => write(chunk, (error) => error || onSent(chunk));
-  }
-
-  /**
-   * The source is opened only once there is a connection, so that it is still whole for another DataNode.
-   * The watchdog rests while the source is awaited: a slow pipe is not the server's fault.
-   */
-  async *chunks(connection: Promise<void>, watchdog: Watchdog): AsyncGenerator<Uint8Array> {
-    await connection;
-    let seen = 0;
-    let last: Uint8Array | undefined;
-    for await (const chunk of this.#guarded(watchdog)) {
-      seen += chunk.length;
-      if (this.length !== undefined && seen > this.length) break;
-      // With a stated length the last byte ends the request, so it waits until the source has ended well.
-      if (seen === this.length) last ??= chunk;
-      else yield chunk;
-    }
-    if (this.length !== undefined && seen !== this.length) {
-      this.failure = { error: new MrhError('the data changed size while it was being sent', { code: 'ESTALE' }) };
-      throw this.failure.error;
-    }
-    this.complete = true;
-    if (last) yield last;
-  }
-
-  async *#guarded(watchdog: Watchdog): AsyncGenerator<Uint8Array> {
+  /** Call once there is a connection. Until then the source stays unopened, and so whole for another DataNode. */
+  async sendOn(request: Writable, watchdog: Watchdog): Promise<void> {
     try {
-      watchdog.rest();
-      const source = this.open();
-      for await (const chunk of source instanceof Uint8Array ? [source] : source) {
-        for (let start = 0; start < chunk.length; start += SLICE) {
-          watchdog.watch();
-          yield chunk.subarray(start, start + SLICE);
-        }
-        watchdog.rest();
-      }
-      watchdog.watch();
+      await this.#send(request, watchdog);
     } catch (error) {
       this.failure = { error };
-      throw error;
+      request.destroy(error as Error);
     }
   }
+
+  /** The watchdog rests while the source is awaited: a slow pipe is not the server's fault. */
+  async #send(request: Writable, watchdog: Watchdog): Promise<void> {
+    const { length, onSent } = this;
+    let wake = () => {};
+    request.on('drain', () => wake()).on('close', () => wake());
+    let sliceBytes = LEAST_SLICE;
+    let seen = 0;
+    let last: Uint8Array | undefined;
+    watchdog.rest();
+    const source = this.open();
+    for await (const chunk of source instanceof Uint8Array ? [source] : source) {
+      if (seen + chunk.length > (length ?? Infinity)) throw changedSize();
+      for (let start = 0; start < chunk.length && !request.destroyed; ) {
+        const slice = chunk.subarray(start, start + sliceBytes);
+        start += slice.length;
+        seen += slice.length;
+        // With a stated length the last byte ends the request, so it waits until the source has ended well.
+        if (seen === length) last = slice;
+        else if (!request.write(slice, start < chunk.length ? undefined : (error) => error || onSent?.(chunk))) {
+          const began = performance.now();
+          watchdog.watch();
+          await new Promise<void>((resolve) => {
+            wake = resolve;
+          });
+          const wasQuick = performance.now() - began < QUICK_MILLISECONDS;
+          sliceBytes = wasQuick ? Math.min(Math.max(sliceBytes, 2 * slice.length), MOST_SLICE) : LEAST_SLICE;
+        }
+      }
+      if (request.destroyed) return;
+      watchdog.rest();
+    }
+    if (seen < (length ?? 0)) throw changedSize();
+    this.complete = true;
+    watchdog.watch();
+    request.end(last);
+  }
+}
+
+function changedSize(): MrhError {
+  return new MrhError('the data changed size while it was being sent', { code: 'ESTALE' });
 }
