@@ -11,7 +11,7 @@ import { openFileSystem } from '../src/fs';
 import { inParallel } from '../src/fs/parallel';
 import type { Cluster } from '../test/cluster/cluster';
 import { pythonWith } from '../test/support/python';
-import { atMost, compare, MRH, measure, median, runParts, shell, type Timing, WORK } from './measure';
+import { atMost, compare, MRH, mean, measure, runParts, shell, type Timing, WORK } from './measure';
 import { DIR, onCluster } from './on-cluster';
 
 const RUNS = Number(process.env.MRH_BENCH_RUNS ?? 5);
@@ -61,7 +61,7 @@ function roundTrips(work: string, source: string, clients: Record<string, Client
   for (const [verb, timings] of Object.entries(all)) {
     report(
       `${verb} ${work}`,
-      Object.fromEntries(Object.entries(timings).map(([name, each]) => [name, median(each)])),
+      Object.fromEntries(Object.entries(timings).map(([name, each]) => [name, mean(each)])),
       goals,
     );
   }

@@ -51,7 +51,13 @@ export function measure(command: string, { runs = 1, before, env }: MeasureOptio
   return median(timings);
 }
 
-export function median(timings: Timing[]): Timing {
+/** For times that fall into two groups of like size, between which a median jumps. */
+export function mean(timings: Timing[]): Timing {
+  const seconds = timings.reduce((sum, timing) => sum + timing.seconds, 0) / timings.length;
+  return { seconds, peakMiB: Math.max(...timings.map(({ peakMiB }) => peakMiB)) };
+}
+
+function median(timings: Timing[]): Timing {
   return timings.sort((a, b) => a.seconds - b.seconds)[timings.length >> 1]!;
 }
 
