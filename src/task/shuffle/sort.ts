@@ -2,10 +2,41 @@
  * A stable radix sort of shuffle lines by partition, then by key bytes. It takes four bytes of each key at a
  * time into a dense array, so the lines themselves are touched once for each four bytes that tie. Ties are
  * broken from the front and on demand, so that a line is still in the processor's cache when it is copied out.
+ *
+ * Each loop over all lines ends its function. V8 compiles a function during its first long loop, and would leave that
+ * code at the unseen statement after the loop, again in each of thousands of later calls.
  */
 import { keyWord } from '../records/keys';
 
 const INSERTION_UP_TO = 40;
+/** The width of a digit. */
+const FEWEST_BITS = 7;
+const MOST_BITS = 12;
+
+function differingBits(ranks: Uint32Array, from: number, to: number): number {
+  let differing = 0;
+  for (let i = from + 1; i < to; i++) differing |= ranks[i]! ^ ranks[from]!;
+  return differing;
+}
+
+function countDigits(
+  ranks: Uint32Array,
+  from: number,
+  to: number,
+  shift: number,
+  mask: number,
+  counts: Int32Array,
+): void {
+  for (let i = from; i < to; i++) counts[(ranks[i]! >>> shift) & mask]!++;
+}
+
+function countsToPlaces(counts: Int32Array, mask: number, from: number): void {
+  for (let digit = 0, place = from; digit <= mask; digit++) {
+    const count = counts[digit]!;
+    counts[digit] = place;
+    place += count;
+  }
+}
 
 export class RecordSorter {
   /** The offsets of the lines. */
@@ -15,7 +46,7 @@ export class RecordSorter {
   ranks = new Uint32Array(0);
   private spareOrder = new Int32Array(0);
   private spareRanks = new Uint32Array(0);
-  private readonly counts = new Int32Array(256);
+  private readonly counts = new Int32Array(1 << MOST_BITS);
   /** The lines before this place are in their final order. */
   private done = 0;
   /** The ties around `done`, outermost first: where each ends, and how deep in the keys its ranks were taken. */
@@ -53,18 +84,24 @@ export class RecordSorter {
       this.insertionSort(from, to);
       return;
     }
-    const { ranks } = this;
-    let differing = 0;
-    for (let i = from + 1; i < to; i++) differing |= ranks[i]! ^ ranks[from]!;
+    // A digit starts at a bit in which ranks differ, and is as wide as the number of lines pays for.
+    const widest = -1 >>> Math.max(Math.min(Math.clz32(to - from), 32 - FEWEST_BITS), 32 - MOST_BITS);
     let inSpare = false;
-    for (let shift = 0; shift < 32; shift += 8) {
-      if (((differing >>> shift) & 255) === 0) continue;
-      this.scatter(from, to, shift, inSpare);
-      inSpare = !inSpare;
+    for (let left = differingBits(this.ranks, from, to); left !== 0; inSpare = !inSpare) {
+      const shift = 31 - Math.clz32(left & -left);
+      const mask = -1 >>> Math.clz32((left >>> shift) & widest);
+      this.sortByDigit(from, to, shift, mask, inSpare);
+      left &= ~(mask << shift);
     }
-    if (!inSpare) return;
-    this.order.set(this.spareOrder.subarray(from, to), from);
-    ranks.set(this.spareRanks.subarray(from, to), from);
+    if (inSpare) this.takeSpare(from, to);
+  }
+
+  private takeSpare(from: number, to: number): void {
+    const { order, ranks, spareOrder, spareRanks } = this;
+    for (let i = from; i < to; i++) {
+      order[i] = spareOrder[i]!;
+      ranks[i] = spareRanks[i]!;
+    }
   }
 
   private insertionSort(from: number, to: number): void {
@@ -82,29 +119,35 @@ export class RecordSorter {
     }
   }
 
-  private scatter(from: number, to: number, shift: number, fromSpare: boolean): void {
-    const ranks = fromSpare ? this.spareRanks : this.ranks;
-    const order = fromSpare ? this.spareOrder : this.order;
-    const newRanks = fromSpare ? this.ranks : this.spareRanks;
-    const newOrder = fromSpare ? this.order : this.spareOrder;
-    const counts = this.counts.fill(0);
-    for (let i = from; i < to; i++) counts[(ranks[i]! >>> shift) & 255]!++;
-    for (let digit = 0, place = from; digit < 256; digit++) {
-      const count = counts[digit]!;
-      counts[digit] = place;
-      place += count;
-    }
+  private sortByDigit(from: number, to: number, shift: number, mask: number, fromSpare: boolean): void {
+    const counts = this.counts.fill(0, 0, mask + 1);
+    countDigits(fromSpare ? this.spareRanks : this.ranks, from, to, shift, mask, counts);
+    countsToPlaces(counts, mask, from);
+    this.scatter(from, to, shift, mask, fromSpare);
+  }
+
+  private scatter(from: number, to: number, shift: number, mask: number, fromSpare: boolean): void {
+    const { counts, ranks: ownRanks, order: ownOrder, spareRanks, spareOrder } = this;
+    const ranks = fromSpare ? spareRanks : ownRanks;
+    const order = fromSpare ? spareOrder : ownOrder;
+    const newRanks = fromSpare ? ownRanks : spareRanks;
+    const newOrder = fromSpare ? ownOrder : spareOrder;
     for (let i = from; i < to; i++) {
-      const place = counts[(ranks[i]! >>> shift) & 255]!++;
-      newRanks[place] = ranks[i]!;
+      const rank = ranks[i]!;
+      const place = counts[(rank >>> shift) & mask]!++;
+      newRanks[place] = rank;
       newOrder[place] = order[i]!;
     }
   }
 
-  /** Starts to sort lines whose keys are equal up to `depth`. */
-  startKeys(lines: DataView, from: number, to: number, depth = 0): void {
+  private rank(lines: DataView, from: number, to: number, depth: number): void {
     const { order, ranks } = this;
     for (let i = from; i < to; i++) ranks[i] = keyWord(lines, order[i]! + depth);
+  }
+
+  /** Starts to sort lines whose keys are equal up to `depth`. */
+  startKeys(lines: DataView, from: number, to: number, depth = 0): void {
+    this.rank(lines, from, to, depth);
     this.sortRanks(from, to);
     this.tieEnds.push(to);
     this.tieDepths.push(depth);
