@@ -60,20 +60,32 @@ export class CsvRows {
 
   /** Adds a line's fields to the row. False if the row goes on in the next line. */
   private split(line: string): boolean {
-    const { fields } = this;
-    const { separator, isPadded, empty } = this.dialect;
-    for (let at = 0; at <= line.length; at++) {
-      if (this.count === MAX_CSV_FIELDS) throw new JobError(`a row is over the limit of ${MAX_CSV_FIELDS} fields`);
-      while (isPadded && this.open === undefined && line.charCodeAt(at) === SPACE) at++;
-      if (this.open !== undefined) at = this.readQuoted(line, at, this.open);
-      else if (at < line.length && line.charCodeAt(at) === QUOTE) at = this.readQuoted(line, at + 1, '');
-      else {
-        const end = indexOrEnd(line, separator, at);
-        fields[this.count++] = end === at ? empty : line.slice(at, end);
-        at = end;
-      }
+    let at = this.open === undefined ? 0 : this.readQuoted(line, 0, this.open) + 1;
+    while (at <= line.length) {
+      at = this.readPlain(line, at);
+      if (at < line.length) at = this.readQuoted(line, at + 1, '') + 1;
     }
     return this.open === undefined;
+  }
+
+  /** Reads fields up to a quoted one. Returns the index of its quote, or one past the line's end. */
+  private readPlain(line: string, from: number): number {
+    const { fields } = this;
+    const { separator, isPadded, empty } = this.dialect;
+    let { count } = this;
+    let quote = line.indexOf('"', from);
+    let at = from;
+    while (at <= line.length) {
+      if (count === MAX_CSV_FIELDS) throw new JobError(`a row is over the limit of ${MAX_CSV_FIELDS} fields`);
+      while (isPadded && line.charCodeAt(at) === SPACE) at++;
+      if (quote >= 0 && quote < at) quote = line.indexOf('"', at);
+      if (quote === at) break;
+      const end = indexOrEnd(line, separator, at);
+      fields[count++] = end === at ? empty : line.slice(at, end);
+      at = end + 1;
+    }
+    this.count = count;
+    return at;
   }
 
   /** Reads on from inside quotes, and returns the index of what follows the field. */

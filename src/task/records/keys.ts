@@ -41,7 +41,9 @@ export function halfPairError(what: string, text: string): JobError {
 
 function writeHex(out: ByteWriter, word: number, digits: number): void {
   const bytes = out.reserve(digits);
-  for (let shift = 4 * (digits - 1); shift >= 0; shift -= 4) bytes[out.length++] = HEX[(word >>> shift) & 15]!;
+  const start = out.length;
+  out.length += digits;
+  for (let at = start + digits - 1, rest = word; at >= start; at--, rest >>= 4) bytes[at] = HEX[rest & 15]!;
 }
 
 function writeNumber(out: ByteWriter, number: number): void {
