@@ -10,6 +10,8 @@ export type UploadSource = Uint8Array | AsyncIterable<Uint8Array>;
 const LEAST_SLICE = 64 * KiB;
 const MOST_SLICE = MiB;
 const QUICK_MILLISECONDS = 250;
+/** A slice is this share of what has just gone quickly, since the system's buffer takes some MiB at once on any link. */
+const SLICES_PER_QUICK_RUN = 16;
 
 export class Upload {
   /** Every byte has been handed to the connection. */
@@ -38,7 +40,7 @@ export class Upload {
     const { length, onSent } = this;
     let wake = () => {};
     request.on('drain', () => wake()).on('close', () => wake());
-    let sliceBytes = LEAST_SLICE;
+    let quickBytes = 0;
     let seen = 0;
     let last: Uint8Array | undefined;
     watchdog.rest();
@@ -46,6 +48,7 @@ export class Upload {
     for await (const chunk of source instanceof Uint8Array ? [source] : source) {
       if (seen + chunk.length > (length ?? Infinity)) throw changedSize();
       for (let start = 0; start < chunk.length && !request.destroyed; ) {
+        const sliceBytes = Math.min(Math.max(Math.floor(quickBytes / SLICES_PER_QUICK_RUN), LEAST_SLICE), MOST_SLICE);
         const slice = chunk.subarray(start, start + sliceBytes);
         start += slice.length;
         seen += slice.length;
@@ -57,8 +60,7 @@ export class Upload {
           await new Promise<void>((resolve) => {
             wake = resolve;
           });
-          const wasQuick = performance.now() - began < QUICK_MILLISECONDS;
-          sliceBytes = wasQuick ? Math.min(Math.max(sliceBytes, 2 * slice.length), MOST_SLICE) : LEAST_SLICE;
+          quickBytes = performance.now() - began < QUICK_MILLISECONDS ? quickBytes + slice.length : 0;
         }
       }
       if (request.destroyed) return;
