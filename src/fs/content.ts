@@ -1,6 +1,7 @@
 /** The forms that a file's bytes take on their way in and out. */
 import { usageError } from '../base/errors';
 import type { CallOptions, Content, FileSystem, ReadOptions, SourceFile } from './file-system';
+import { HeldStream } from './hold';
 
 export function isSourceFile(content: Content): content is SourceFile {
   return content instanceof Object && 'fs' in content && 'status' in content;
@@ -22,11 +23,13 @@ export async function* chunksOf(content: Content, { signal }: CallOptions = {}):
   } else {
     const chunks = typeof content === 'function' ? content() : content;
     if (!(Symbol.asyncIterator in Object(chunks) || Symbol.iterator in Object(chunks))) throw notBytes(chunks);
+    // Chunks are queued and kept. A Node stream gives its own away, but a generator may fill the same buffer again.
+    const isLent = !(chunks instanceof HeldStream);
     for await (const chunk of chunks) {
       signal?.throwIfAborted();
       // Readable.from(['text']) and streams with an encoding give strings.
       if (typeof chunk === 'string') yield Buffer.from(chunk);
-      else if (chunk instanceof Uint8Array) yield chunk;
+      else if (chunk instanceof Uint8Array) yield isLent ? Buffer.from(chunk) : chunk;
       else throw notBytes(chunk);
     }
   }

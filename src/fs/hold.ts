@@ -21,18 +21,23 @@ export async function holding<Given extends Content | undefined, Result>(
   content.on('error', ignore).on('readable', ignore);
   signal?.addEventListener('abort', stop);
   try {
-    return await use(chunksIn(content));
+    return await use(new HeldStream(content));
   } finally {
     signal?.removeEventListener('abort', stop);
     content.destroy();
   }
 }
 
-async function* chunksIn(stream: Readable): AsyncGenerator<Uint8Array> {
-  try {
-    yield* stream;
-  } catch (error) {
-    throw fromSystemError(`read ${'path' in stream && stream.path ? stream.path : 'the stream'}`, error);
+export class HeldStream implements AsyncIterable<Uint8Array> {
+  constructor(private readonly stream: Readable) {}
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Uint8Array> {
+    const { stream } = this;
+    try {
+      yield* stream;
+    } catch (error) {
+      throw fromSystemError(`read ${'path' in stream && stream.path ? stream.path : 'the stream'}`, error);
+    }
   }
 }
 

@@ -51,6 +51,18 @@ export function fileSystemSuite(open: () => Promise<{ fs: FileSystem; dir: strin
     expect(await namesIn(fs, `${dir}/a/b`)).toEqual(['array', 'empty', 'factory', 'stream']);
   });
 
+  test('stores what a generator gave, though it fills the same buffer again', async (fs, dir) => {
+    const bytes = noise(256 * 1024);
+    async function* refilling() {
+      const buffer = Buffer.alloc(4096);
+      for (let at = 0; at < bytes.length; at += buffer.length) yield buffer.subarray(0, bytes.copy(buffer, 0, at));
+    }
+    for (const [name, content] of Object.entries({ once: refilling(), factory: refilling })) {
+      await fs.write(`${dir}/${name}`, content);
+      expect(fingerprint(await readBytes(fs, `${dir}/${name}`))).toBe(fingerprint(bytes));
+    }
+  });
+
   test("keeps all of a child's output, even if the child has ended by the time that it is read", async (fs, dir) => {
     await fs.write(`${dir}/said`, spawn('echo', ['hello']).stdout);
     await fs.write(`${dir}/silent`, spawn('true').stdout);

@@ -61,7 +61,7 @@ export async function prepareUpload(
   };
 }
 
-/** Uploads under a hidden name beside `path`. On failure nothing stays behind. */
+/** Uploads under a hidden name beside `path`. A failed draft is removed, by a later command if the DataNode makes it late. */
 export async function uploadDraft(upload: Upload, path: string, content: Content): Promise<FileStatus> {
   const joined = isSourceFile(content) && (await uploadInParts(upload, path, content));
   if (joined) return joined;
