@@ -70,6 +70,9 @@ it("sets Streaming's variables for each file", async () => {
 it.each([
   ['cat; echo broken >&2; exit 3', /exited with status 3[\s\S]*broken/],
   ['false | cat', /exited with status 1/],
+  ['{ cat; exit 3; } | sort | head -n 1', /exited with status 3/],
+  ['({ cat; exit 3; } | sort | head -n 1)', /exited with status 3/],
+  ['{ cat; exit 3; } | sort | head -n 1 && true', /exited with status 3/],
   ['no-such-program', /status 127[\s\S]*interpreter is missing/],
   ['true', /exited before it had read all its input/],
   ['head -n 1', /exited before it had read all its input/],

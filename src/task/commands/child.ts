@@ -10,6 +10,16 @@ import { lineBlocks } from '../input/blocks';
 import type { Chunks } from '../input/decompress';
 import { log } from '../log';
 
+/** Part of a pipeline was cut off by the next, as in `sort | head`. */
+const BROKEN_PIPE = 141;
+
+/** `pipefail` gives the last status that is not 0, so a part that was cut off would hide the failure of an earlier one. */
+const UNMASK = [
+  `mrh_unmask() { local status; [ $1 != ${BROKEN_PIPE} ] || for status; do`,
+  `[ $status = 0 -o $status = ${BROKEN_PIPE} ] || exit $status; done; };`,
+  `trap 'mrh_unmask $? "\${PIPESTATUS[@]}"' ERR EXIT;`,
+].join(' ');
+
 /**
  * Node gives a child sockets, on which /dev/stdin and /dev/stderr cannot be opened, so `cat` makes real
  * pipes. On descriptor 3 the wrapper reports the command's status and how much input it left unread.
@@ -18,13 +28,11 @@ import { log } from '../log';
 const WRAPPER = `
 { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 </dev/null &
 { cat | {
-  bash -o pipefail -c "$1" 3>&- 4>&-
+  bash -E -o pipefail -c "$1" 3>&- 4>&-
   status=$?
-  echo $status $([ $status = 0 -o $status = 141 ] && head -c 1 | wc -c) >&3
+  echo $status $([ $status = 0 -o $status = ${BROKEN_PIPE} ] && head -c 1 | wc -c) >&3
 } 2>&1 >&4 | cat >&2; } 4>&1 | cat`;
 
-/** Part of a pipeline was cut off by the next, as in `sort | head`. */
-const BROKEN_PIPE = 141;
 const STDERR_LINES_SHOWN = 12;
 const LONGEST_STDERR_LINE = 1_000_000;
 
@@ -87,7 +95,7 @@ function checkOutcome({ role, command }: Filter, outcome: string, stderr: string
   if (unread) {
     throw new JobError(
       `${subject} exited before it had read all its input`,
-      'Its output may be short. If it is meant to stop early, end the command with "; cat >/dev/null".',
+      'Its output may be short. If it is meant to stop early, have it read the rest: "sed -n 1,10p" does, and "head" does not.',
     );
   }
 }
@@ -96,7 +104,7 @@ export async function runFilter(context: TaskContext, filter: Filter): Promise<v
   const { sideFolder } = context.host;
   // Streaming finds a script by its bare name too.
   const PATH = `${process.env.PATH}:${sideFolder}`;
-  const child = spawn('bash', ['-c', WRAPPER, 'mrh', filter.command], {
+  const child = spawn('bash', ['-c', WRAPPER, 'mrh', `${UNMASK} ${filter.command}`], {
     cwd: sideFolder,
     env: { ...process.env, PATH, ...filter.variables },
     stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
