@@ -2,7 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { relative, resolve, sep } from 'node:path';
-import { type BuildFailure, build, type Message, type Metafile } from 'esbuild';
+import { type BuildFailure, build, type Message, type Metafile, type Plugin } from 'esbuild';
 import { MrhError } from '../base/errors';
 import { packagePath } from '../base/package';
 import type { Commands } from '../job/definition';
@@ -49,8 +49,24 @@ function compileError({ errors }: BuildFailure): MrhError {
 function hasOwnImports(file: string, { inputs }: Metafile): boolean {
   const real = realpathSync(file);
   const [, job] = Object.entries(inputs).find(([path]) => resolve(ROOT, path) === real) ?? [];
-  return !job?.imports.every(({ path }) => isBuiltin(path) || resolve(ROOT, path).startsWith(packagePath('src') + sep));
+  return !job?.imports.every(
+    ({ path, original }) => isBuiltin(original ?? path) || resolve(ROOT, path).startsWith(packagePath('src') + sep),
+  );
 }
+
+/** `inject` replaces only the globals. This gives a job's imports of `node:process` the same `exit` and streams. */
+const guardProcess: Plugin = {
+  name: 'process',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^(node:)?process$/ }, ({ importer }) =>
+      importer.startsWith(packagePath('src') + sep) ? undefined : { path: 'process', namespace: 'guarded' },
+    );
+    onLoad({ filter: /^/, namespace: 'guarded' }, () => ({
+      contents: `const own = { __proto__: null, exit: process.exit, stdout: process.stdout, stderr: process.stderr };
+        module.exports = new Proxy(process, { get: (real, name) => own[name] ?? real[name] });`,
+    }));
+  },
+};
 
 export async function compile(entry: Entry): Promise<Compiled> {
   const result = await build({
@@ -58,6 +74,7 @@ export async function compile(entry: Entry): Promise<Compiled> {
     stdin: { contents: entryCode(entry), resolveDir: ROOT },
     alias: { mrh: './src/job/index.ts' },
     inject: ['./src/task/injected.ts'],
+    plugins: [guardProcess],
     bundle: true,
     platform: 'node',
     target: 'node20',

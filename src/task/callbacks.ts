@@ -3,15 +3,14 @@ import { JobError } from '../job/error';
 import type { Callback, Emit, Hooks, Task } from '../job/types';
 
 /** A callback that has no `emit` to call and returns a result means it as output, which would be lost. */
-function refusingResults<In extends unknown[], Result>(callback: (...input: In) => Result): (...input: In) => Result {
-  return (...input) => {
-    const result = callback(...input);
-    if (result === undefined || pendingOf(result)) return result;
-    throw new JobError(
-      'a mapper or reducer returned a result, which goes nowhere',
-      'Take emit as the next parameter, and call emit(key, value).',
-    );
-  };
+function refuseResult(result: unknown): Promise<void> | undefined {
+  if (result === undefined) return undefined;
+  const pending = pendingOf(result);
+  if (pending) return Promise.resolve(pending).then(refuseResult);
+  throw new JobError(
+    'a mapper or reducer returned a result, which goes nowhere',
+    'Take emit as the next parameter, and call emit(key, value).',
+  );
 }
 
 /** `inputs` is the number of parameters before `emit`. */
@@ -22,7 +21,7 @@ export async function setUp<In extends unknown[]>(
   task: Task,
 ): Promise<Hooks<In, unknown, unknown, Task>> {
   if (typeof callback === 'function')
-    return { each: callback.length === inputs ? refusingResults(callback) : callback };
+    return { each: callback.length === inputs ? (...input) => refuseResult(callback(...input)) : callback };
   const hooks = await callback.setup(emit, task);
   if (typeof hooks?.each !== 'function') throw new JobError('setup must return { each } or { each, finish }');
   return { each: hooks.each.bind(hooks), finish: hooks.finish?.bind(hooks) };

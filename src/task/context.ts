@@ -11,6 +11,16 @@ import type { TaskHost } from './host';
 import type { Position } from './input/lines';
 import { Outputs } from './output/outputs';
 
+/** The local runner gives each piece of a task its own `task`, so state that is kept there would change results. */
+const NO_NEW_FIELDS = new Proxy(
+  {},
+  {
+    set(_target, name) {
+      throw new JobError(`cannot set task.${String(name)}`, 'Keep state in the variables of a setup function.');
+    },
+  },
+);
+
 export class TaskContext {
   readonly step: StepDefinition;
   readonly outputs: Outputs;
@@ -20,6 +30,7 @@ export class TaskContext {
   keyShape: string | undefined;
   private readonly counters = new CounterSet();
   private isOpen = true;
+  private late: JobError | undefined;
 
   constructor(
     readonly job: JobDefinition,
@@ -30,16 +41,16 @@ export class TaskContext {
   ) {
     this.step = job.steps[plan.step]!;
     this.outputs = new Outputs(job, plan, phase, index, host);
-    this.task = {
+    const task: TaskContext['task'] = {
       params: Object.freeze({ ...plan.params }),
       file: '',
       write: (name, key, value, basePath) => {
-        if (!this.isOpen) throw lateError();
+        if (!this.isOpen) throw this.lateError();
         this.outputs.writeNamed(name, key, value, basePath);
         host.observe?.(name, key, value);
       },
       count: (group, name, by = 1) => {
-        if (!this.isOpen) throw lateError();
+        if (!this.isOpen) throw this.lateError();
         this.counters.add(String(group), String(name), by);
         host.count?.(String(group), String(name), by);
       },
@@ -54,11 +65,12 @@ export class TaskContext {
         );
       },
     };
+    this.task = Object.setPrototypeOf(task, NO_NEW_FIELDS);
   }
 
   emitTo(target: { write(key: unknown, value: unknown): unknown }): Emit<unknown, unknown> {
     return (key, value) => {
-      if (!this.isOpen) throw lateError();
+      if (!this.isOpen) throw this.lateError();
       target.write(key, value);
     };
   }
@@ -97,11 +109,18 @@ export class TaskContext {
       throw new TaskError(error, { step: this.plan.step, phase: this.phase, ...this.position?.() });
     }
   }
-}
 
-function lateError(): JobError {
-  return new JobError(
-    'the job wrote a record or a counter after its task had ended',
-    'Make the callback async, and await all that it starts.',
-  );
+  /** The job may catch it and go on, so it is also thrown where only the runner can. */
+  private lateError(): JobError {
+    if (!this.late) {
+      this.late = new JobError(
+        'the job wrote a record or a counter after its task had ended',
+        'Make the callback async, and await all that it starts.',
+      );
+      process.nextTick(() => {
+        throw this.late;
+      });
+    }
+    return this.late;
+  }
 }

@@ -102,6 +102,16 @@ describe("a reducer's values", () => {
   it.each([
     ['a second pass', (_key, values) => void [...values, ...values], /can be read only once/],
     ['length', (_key, values) => values.length, /a stream, with no length/],
+    ['an index', (key, values, emit) => emit(key, `${values[0]}`), /no index/],
+    [
+      'for…in',
+      (key, values, emit) => {
+        for (const value in values) emit(key, value);
+      },
+      /for \(const value of values\)/,
+    ],
+    ['a result that comes through a promise', async (_key, values) => [...values], /returned a result/],
+    ['state on the task', (_key, _values, _emit, task) => Object.assign(task, { seen: 1 }), /cannot set task.seen/],
   ])('refuses %s', async (_name, reducer, message) => {
     expect(await failureOf(runJob(words().reduce(reducer), ['a']))).toMatch(message);
   });
@@ -114,6 +124,22 @@ describe("a reducer's values", () => {
     });
     expect(await failureOf(runJob(stale, ['a b']))).toMatch(/values are gone/);
   });
+});
+
+it('keeps an object without a prototype so, through combine, the shuffle and the next step', async () => {
+  const bare = (fields) => Object.assign(Object.create(null), fields);
+  const merge = (a, b) => {
+    for (const word in b.counts) a.counts[word] = (a.counts[word] ?? 0) + b.counts[word];
+    return a;
+  };
+  const counting = job('test')
+    .map((line, emit) => emit('k', { counts: bare({ [line]: 1 }), rest: [bare({}), '{~}', 1n] }))
+    .combine(merge)
+    .map((key, value, emit) => emit(key, value))
+    .reduce((key, [value], emit) => emit(key, [value, ['toString' in value.rest[0], 'toString' in value]]));
+  expect((await runJob(counting, ['a', 'constructor', 'constructor'])).files['part-r-00000']).toBe(
+    'k\t[{"counts":{"a":1,"constructor":2},"rest":[{},"{~}",1]},[false,true]]\n',
+  );
 });
 
 describe('what cannot make the trip unchanged', () => {

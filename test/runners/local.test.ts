@@ -38,6 +38,17 @@ describe.each(['local', 'inline'])('%s', (runner) => {
 
   it.each([
     ['does not await its work', `(line, emit) => void setTimeout(() => emit(line, 1), 600)`, 'the job wrote a record'],
+    [
+      'catches the failure of a late record',
+      `(line, emit) => void new Promise((done) => setTimeout(done, 600)).then(() => emit(line, 1)).catch(() => {})`,
+      'the job wrote a record',
+    ],
+    [
+      "does not await work in Node's own threads",
+      `(line, emit) => require('node:crypto').pbkdf2(line, 'salt', 200_000, 8, 'sha256', () => emit(line, 1))`,
+      'the job wrote a record',
+    ],
+    ['calls exit from node:process', `() => require('node:process').exit(0)`, 'a job cannot call process.exit'],
     ['leaves a rejection unhandled', `() => void Promise.reject(new Error('lost'))`, 'Error: lost'],
     ['calls process.exit(0)', `() => process.exit(0)`, 'a job cannot call process.exit'],
   ])('fails a job that %s', async (_what, mapper, message) => {
@@ -66,7 +77,7 @@ it("names the step and the key when a later step's reducer throws", async () => 
 });
 
 it.each([
-  ['ends its thread', `() => require('node:process').exit(0)`, /ended before its work was done/],
+  ['ends its thread', `() => process.getBuiltinModule('process').exit(0)`, /ended before its work was done/],
   [
     'emits a record over the limit',
     `(line, emit) => emit(line, 'x'.repeat(2 ** 26))`,

@@ -27,6 +27,7 @@ const mapping = (top, body) => jobFile(`${top};\nexport default job('j').map((li
 
 it.each([
   ['let n = 0', 'emit(line, ++n)'],
+  ['let n = 0; globalThis.nextId = () => ++n', 'emit(line, nextId())'],
   ['let n = 0', 'emit(line, n += 2)'],
   ['let 计数 = 0', 'emit(line, 计数++)'],
   ['let header', 'header ??= line; emit(header, 1)'],

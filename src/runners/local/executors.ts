@@ -1,10 +1,12 @@
 /** What runs pieces, and the executor that uses the calling thread. */
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import { setTimeout } from 'node:timers/promises';
 import { JobError } from '../../job/error';
 import type { Runtime } from '../../task/entry';
 import type { TaskHost } from '../../task/host';
 import { LINGER_MS } from '../../task/linger';
 import type { Piece, PieceNews, PieceResult } from './piece';
+
+const LOOK_MS = 20;
 
 export interface Executor {
   readonly threads: number;
@@ -58,6 +60,14 @@ function pendingWork(): number {
     .length;
 }
 
+/** Node does not list what runs in its own threads, as zlib and crypto do. That shows only in the time that it takes. */
+async function isComputing(): Promise<boolean> {
+  const start = process.cpuUsage();
+  await setTimeout(LOOK_MS);
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000 > LOOK_MS / 10;
+}
+
 /** Makes a failure in work that the job did not await fail the step, as it does in a thread, and not the process. */
 export function guarded(executor: Executor): Executor {
   const before = pendingWork();
@@ -70,8 +80,7 @@ export function guarded(executor: Executor): Executor {
   let deadline: number | undefined;
   async function drain(): Promise<void> {
     deadline ??= Date.now() + LINGER_MS;
-    await setImmediate();
-    while (pendingWork() > before && Date.now() < deadline) await setTimeout(10);
+    while (((await isComputing()) || pendingWork() > before) && Date.now() < deadline);
   }
   return {
     threads: executor.threads,

@@ -17,6 +17,8 @@ const NAME = /(?<![\w$]|[^.]\.)(?:[\w$]|\\u\{\w+\}|\\u)+/g;
 const ESCAPE = /\\u(?:\{([\dA-F]{1,5})\}|([\dA-F]{4}))/g;
 const OPAQUE = /^class\b|\[native code\]/;
 const BACK_DOORS = new Set(['this', 'super', 'globalThis', 'global', 'eval', 'require']);
+/** Those of Node's own globals that look like a script's. */
+const NODE_FUNCTIONS = /^((set|clear)(Timeout|Interval|Immediate)|queueMicrotask|structuredClone|fetch|atob|btoa)$/;
 const ASSIGNS = /^(?:\+\+|--|(?:[-+*/%&|^]|\*\*|<<|>>>?|&&|\|\||\?\?)?=(?![=>])| (?:of|in)\b)/;
 /** The rest of a pattern such as `[a,b]=` or `{a:b}=`, from just after a name in it. */
 const IN_PATTERN = /^(?:,[^;]*?)?[\]}](?:=(?![=>])|(?:of|in)\b)|^[\]}][,\]}][^;]*?[\]}]=(?![=>])|^[\]}]{2,}=(?![=>])/;
@@ -67,8 +69,8 @@ function leavesUnchanged({ name, before, after }: Mention, value: unknown): bool
 
 /** A script can make a global by assigning to a name that it never declared. */
 function isGlobalVariable(name: string): boolean {
-  const { enumerable, value, get } = Object.getOwnPropertyDescriptor(globalThis, name) ?? {};
-  return Boolean(enumerable) && !get && typeof value !== 'function';
+  const { enumerable, get } = Object.getOwnPropertyDescriptor(globalThis, name) ?? {};
+  return Boolean(enumerable) && !get && !NODE_FUNCTIONS.test(name);
 }
 
 export function isStateless(callbacks: unknown[]): boolean {

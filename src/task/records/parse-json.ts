@@ -1,6 +1,8 @@
 /** JSON.parse, for the two cases in which it would quietly change a record. */
 
-const STRING_OR_NUMBER = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?\d[\d.eE+-]*/g;
+/** After an opening brace, where no JSON has it, it stands for an object without a prototype. */
+export const BARE_MARK = '~';
+const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?\d[\d.eE+-]*|~\}?/g;
 
 const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
 
@@ -23,14 +25,17 @@ function hasBackslashInName(value: unknown): boolean {
  */
 export function parseExactly(json: string, bigintDigits?: (token: string) => string | undefined): unknown {
   const names: string[] = [];
-  const tagged = json.replace(STRING_OR_NUMBER, (token, string?: string, colon?: string) => {
+  const tagged = json.replace(TOKEN, (token, string?: string, colon?: string) => {
     if (string) return colon ? `"_${names.push(JSON.parse(string)) - 1}":` : `"s${string.slice(1)}`;
+    if (token.startsWith(BARE_MARK)) return `"bare":true${token.slice(1) || ','}`;
     const digits = bigintDigits?.(token);
     return digits ? `"n${digits}"` : token;
   });
   return JSON.parse(tagged, (_name, value) => {
     if (typeof value === 'string') return value.startsWith('n') ? BigInt(value.slice(1)) : value.slice(1);
     if (!isObject(value) || Array.isArray(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([place, field]) => [names[Number(place.slice(1))], field]));
+    const { bare, ...fields } = value;
+    const named = Object.entries(fields).map(([place, field]) => [names[Number(place.slice(1))], field]);
+    return bare ? Object.setPrototypeOf(Object.fromEntries(named), null) : Object.fromEntries(named);
   });
 }

@@ -1,14 +1,15 @@
-/** Values as JSON. Whatever JSON would quietly change or drop is refused, and bigints and -0 are kept. */
+/** Values as JSON. Whatever JSON would quietly change or drop is refused, and bigints, -0 and bare objects are kept. */
 
 import { JobError } from '../../job/error';
 import { MAX_DEPTH } from '../limits';
 import { type ByteWriter, Stops } from './bytes';
 import { ShapedJson, smallInteger } from './json-shapes';
-import { parseExactly, parseJson } from './parse-json';
+import { BARE_MARK, parseExactly, parseJson } from './parse-json';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const SPACE = 0x20;
+const BIGINT_MARK = 'E0';
 const NEEDS_ESCAPE = new Stops((character) => character < ' ' || character === '"' || character === '\\');
 
 /** What a value is, for a message. */
@@ -29,6 +30,11 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   if (typeof value !== 'object' || value === null) return false;
   const prototype = Object.getPrototypeOf(value);
   return prototype === Object.prototype || prototype === null;
+}
+
+/** Made by `Object.create(null)`, so that a word such as `constructor` is not found in it. */
+export function isBare(value: object): boolean {
+  return Object.getPrototypeOf(value) === null;
 }
 
 export function checkDepth(depth: number): void {
@@ -57,9 +63,9 @@ function writeString(out: ByteWriter, text: string): void {
   }
 }
 
-let bigintsWritten = 0;
+let marksWritten = 0;
 
-function write(out: ByteWriter, value: unknown, bigintSuffix: string, depth: number): void {
+function write(out: ByteWriter, value: unknown, isMarked: boolean, depth: number): void {
   if (typeof value === 'number') writeNumber(out, value);
   else if (typeof value === 'string') writeString(out, value);
   else if (Array.isArray(value)) {
@@ -67,37 +73,43 @@ function write(out: ByteWriter, value: unknown, bigintSuffix: string, depth: num
     out.byte(0x5b);
     for (let i = 0; i < value.length; i++) {
       if (i > 0) out.byte(COMMA);
-      write(out, value[i], bigintSuffix, depth + 1);
+      write(out, value[i], isMarked, depth + 1);
     }
     out.byte(0x5d);
   } else if (isPlainObject(value)) {
     checkDepth(depth);
     out.byte(0x7b);
+    if (isMarked && isBare(value)) mark(out, BARE_MARK);
     const start = out.length;
     for (const name in value) {
       if (out.length > start) out.byte(COMMA);
       writeString(out, name);
       out.byte(0x3a);
-      write(out, value[name], bigintSuffix, depth + 1);
+      write(out, value[name], isMarked, depth + 1);
     }
     out.byte(0x7d);
   } else if (typeof value === 'boolean' || value === null) out.ascii(String(value));
   else if (typeof value === 'bigint') {
-    bigintsWritten++;
-    out.ascii(value + bigintSuffix);
+    out.ascii(String(value));
+    if (isMarked) mark(out, BIGINT_MARK);
   } else throw badValue(value);
+}
+
+function mark(out: ByteWriter, text: string): void {
+  marksWritten++;
+  out.ascii(text);
 }
 
 /** Standard JSON, for an output file. A bigint is written as its digits. */
 export function writeJson(out: ByteWriter, value: unknown): void {
-  write(out, value, '', 1);
+  write(out, value, false, 1);
 }
 
-/** JSON for `readValue`. A bigint ends in `E0`, and a value that holds one ends in a space. */
+/** JSON for `readValue`. Marks end a bigint and open a bare object, and a value that has one ends in a space. */
 export function writeValue(out: ByteWriter, value: unknown): void {
-  const before = bigintsWritten;
-  write(out, value, 'E0', 1);
-  if (bigintsWritten !== before) out.byte(SPACE);
+  const before = marksWritten;
+  write(out, value, true, 1);
+  if (marksWritten !== before) out.byte(SPACE);
 }
 
 const shaped = new ShapedJson(parseJson);
@@ -113,5 +125,5 @@ export function readValue(text: string, start: number, end: number): unknown {
   }
   const json = text.slice(start, end);
   if (last !== SPACE) return shaped.parse(json);
-  return parseExactly(json, (token) => (token.endsWith('E0') ? token.slice(0, -2) : undefined));
+  return parseExactly(json, (token) => (token.endsWith(BIGINT_MARK) ? token.slice(0, -BIGINT_MARK.length) : undefined));
 }

@@ -69,33 +69,42 @@ export class Groups {
 }
 
 export class Values implements Iterable<unknown>, Iterator<unknown> {
-  private isStarted = false;
+  readonly #groups: Groups;
+  readonly #number: number;
+  #isStarted = false;
 
-  constructor(
-    private readonly groups: Groups,
-    private readonly number: number,
-  ) {}
+  constructor(groups: Groups, number: number) {
+    this.#groups = groups;
+    this.#number = number;
+  }
 
   [Symbol.iterator](): Iterator<unknown> {
-    if (this.isStarted) throw misuse("a reducer's values can be read only once");
-    this.isStarted = true;
+    if (this.#isStarted) throw misuse("a reducer's values can be read only once");
+    this.#isStarted = true;
     return this;
   }
 
   next(): IteratorResult<unknown> {
-    const { groups } = this;
-    if (groups.count !== this.number || groups.key === undefined) {
+    const groups = this.#groups;
+    if (groups.count !== this.#number || groups.key === undefined) {
       throw misuse("a key's values are gone once the reducer has returned from that key");
     }
     const done = !groups.hasValue;
     return { done, value: done ? undefined : groups.takeValue() };
   }
-
-  /** Without this, `values.length` in a job that skipped the type check would quietly be undefined. */
-  get length(): never {
-    throw misuse("a reducer's values are a stream, with no length");
-  }
 }
+
+/** In a job that skipped the type check, `values.length`, `values[0]` and `for…in` would quietly find nothing. */
+const NO_ARRAY: ProxyHandler<object> = {
+  get(target, name) {
+    if (typeof name !== 'string' || !/^(length|size|-?\d+)$/.test(name)) return Reflect.get(target, name);
+    throw misuse("a reducer's values are a stream, with no length and no index");
+  },
+  ownKeys() {
+    throw new JobError("for…in does not go through a reducer's values", 'Write: for (const value of values)');
+  },
+};
+Object.setPrototypeOf(Values.prototype, new Proxy({}, NO_ARRAY));
 
 function misuse(message: string): JobError {
   return new JobError(message, 'If they fit in memory, copy them first: const all = [...values].');

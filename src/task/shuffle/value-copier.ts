@@ -1,6 +1,6 @@
 /** Checks and copies the values that the combine table keeps, and estimates the memory that they hold. */
 import { detached } from '../records/detached';
-import { badValue, checkDepth, isPlainObject } from '../records/values';
+import { badValue, checkDepth, isBare, isPlainObject } from '../records/values';
 
 const OVERHEAD = 24;
 
@@ -23,7 +23,7 @@ export class ValueCopier {
       return items;
     }
     if (!isPlainObject(value)) throw badValue(value);
-    const fields = { ...value };
+    const fields = isBare(value) ? Object.assign(Object.create(null), value) : { ...value };
     for (const name in fields) fields[name] = this.copy(fields[name], depth + 1);
     return fields;
   }

@@ -63,7 +63,7 @@ describe.concurrent('a failed job', () => {
 
   it('is explained when a task exits early with status 0', async () => {
     const error = await failedRun(
-      mapper("console.log('leaving'); require('node:process').exit(0);"),
+      mapper("console.log('leaving'); process.getBuiltinModule('process').exit(0);"),
       await placesIn(folder),
     );
     expect(error.message).toMatch(/^trouble failed: a task exited before it had finished\n {2}\| leaving$/);
