@@ -1,7 +1,7 @@
 /** The forms that a file's bytes take on their way in and out. */
 import { usageError } from '../base/errors';
 import type { CallOptions, Content, FileSystem, ReadOptions, SourceFile } from './file-system';
-import { HeldStream } from './hold';
+import { Held } from './hold';
 
 export function isSourceFile(content: Content): content is SourceFile {
   return content instanceof Object && 'fs' in content && 'status' in content;
@@ -21,18 +21,41 @@ export async function* chunksOf(content: Content, { signal }: CallOptions = {}):
     if (!fs.localPath || status.special) return yield* fs.read(status.path, { signal });
     yield* (await import('./steady-source')).readSteadily(content, { signal });
   } else {
-    const chunks = typeof content === 'function' ? content() : content;
-    if (!(Symbol.asyncIterator in Object(chunks) || Symbol.iterator in Object(chunks))) throw notBytes(chunks);
-    // Chunks are queued and kept. A Node stream gives its own away, but a generator may fill the same buffer again.
-    const isLent = !(chunks instanceof HeldStream);
-    for await (const chunk of chunks) {
-      signal?.throwIfAborted();
-      // Readable.from(['text']) and streams with an encoding give strings.
-      if (typeof chunk === 'string') yield Buffer.from(chunk);
-      else if (chunk instanceof Uint8Array) yield isLent ? Buffer.from(chunk) : chunk;
-      else throw notBytes(chunk);
+    const chunks: unknown = typeof content === 'function' ? content() : content;
+    if (chunks instanceof Held) return yield* bytesOf(chunks);
+    const held = new Held(asAsync(chunks), { signal });
+    try {
+      yield* bytesOf(held);
+    } finally {
+      held.close();
     }
   }
+}
+
+function asAsync(chunks: unknown): AsyncIterable<unknown> {
+  if (Symbol.asyncIterator in Object(chunks)) return chunks as AsyncIterable<unknown>;
+  if (!(Symbol.iterator in Object(chunks))) throw notBytes(chunks);
+  return (async function* () {
+    yield* chunks as Iterable<unknown>;
+  })();
+}
+
+/** Chunks that can be queued and kept. Readable.from(['text']) and streams with an encoding give strings. */
+async function* bytesOf(held: Held<unknown>): AsyncGenerator<Uint8Array> {
+  /** The first half of a surrogate pair, from the end of the last string. */
+  let half = '';
+  for await (const chunk of held) {
+    if (typeof chunk === 'string') {
+      const text = half + chunk;
+      half = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : '';
+      yield Buffer.from(text.slice(0, text.length - half.length));
+    } else if (chunk instanceof Uint8Array) {
+      if (half) yield Buffer.from(half);
+      half = '';
+      yield held.lendsChunks ? Buffer.from(chunk) : chunk;
+    } else throw notBytes(chunk);
+  }
+  if (half) yield Buffer.from(half);
 }
 
 function notBytes(value: unknown) {

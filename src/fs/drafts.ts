@@ -16,19 +16,29 @@ const FOREIGN_DRAFT_LIFE = 7 * 86_400_000;
 const FOLDERS_AT_ONCE = 8;
 const PID_NAMESPACE = '/proc/self/ns/pid';
 
+const shortHash = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 12);
+
 let machine: string | undefined;
 
 /** Containers can share a host name and still not see each other's processes. */
 function thisMachine(): string {
-  machine ??= createHash('sha256')
-    .update(`${hostname()} ${process.getuid?.()} ${existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : ''}`)
-    .digest('hex')
-    .slice(0, 12);
+  machine ??= shortHash(
+    `${hostname()} ${process.getuid?.()} ${existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : ''}`,
+  );
   return machine;
 }
 
-export function draftBeside(path: string): string {
-  return join(dirname(path), `.mrh-tmp-${thisMachine()}-${process.pid}-${randomBytes(6).toString('hex')}`);
+export function draftBeside(path: string, ending = randomBytes(6).toString('hex')): string {
+  return join(dirname(path), `.mrh-tmp-${thisMachine()}-${process.pid}-${ending}`);
+}
+
+/** An empty draft by which this process asks for its turn on a file. */
+export function turnOn(path: string): string {
+  return draftBeside(path, shortHash(basename(path)));
+}
+
+export function isTurnOn(draft: string, path: string): boolean {
+  return draft.endsWith(shortHash(basename(path)));
 }
 
 export function isDraft(path: string): boolean {
@@ -53,7 +63,7 @@ async function clearAbandonedDrafts(fs: FileSystem, folder: string, { signal }: 
   } catch {}
 }
 
-function isAbandoned({ path, type, modified }: FileStatus): boolean {
+export function isAbandoned({ path, type, modified }: FileStatus): boolean {
   const [, writer, pid] = DRAFT_NAME.exec(basename(path)) ?? [];
   if (!writer || type !== 'file') return false;
   return writer === thisMachine() ? !isRunning(Number(pid)) : Date.now() - modified > FOREIGN_DRAFT_LIFE;

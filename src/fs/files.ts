@@ -1,6 +1,7 @@
 /** The file commands as a library. Paths are as users type them: relative, `hdfs://`, `file://`, and mostly globs. */
 import { Readable } from 'node:stream';
 import { usageError } from '../base/errors';
+import { either } from '../base/signals';
 import {
   changeAttributes,
   type MkdirOptions,
@@ -13,7 +14,7 @@ import {
   type TouchOptions,
   touch,
 } from './change';
-import { readText } from './content';
+import { collect } from './content';
 import { type CopyOptions, type CopyResult, copyAll } from './copy';
 import { tidyAround } from './drafts';
 import { type TailOptions, tail } from './ends';
@@ -96,21 +97,24 @@ export class Files {
 
   /** One file's bytes. A whole file is checked, and the stream fails at its end if it was damaged. */
   read(path: string, options?: ReadOptions): Readable {
-    return streamOf(async () => {
+    return streamOf(options, async (signal) => {
+      checkCounts({ start: options?.start, length: options?.length });
       const place = await this.locate(path);
-      return place.fs.read(place.path, this.call(options));
+      return place.fs.read(place.path, this.call({ ...options, signal }));
     });
   }
 
   /** One file as UTF-8 text. */
   async readText(path: string, options?: ReadOptions): Promise<string> {
-    const place = await this.locate(path);
-    return readText(place.fs, place.path, this.call(options));
+    return Buffer.concat(await collect<Buffer>(this.read(path, options))).toString();
   }
 
   /** The end of one file and, with `follow`, what is added to it. */
   tail(path: string, options?: TailOptions): Readable {
-    return streamOf(async () => tail(await this.locate(path), { onNote: this.options.onNote, ...this.call(options) }));
+    return streamOf(options, async (signal) => {
+      checkCounts({ bytes: options?.bytes, lines: options?.lines });
+      return tail(await this.locate(path), { onNote: this.options.onNote, ...this.call({ ...options, signal }) });
+    });
   }
 
   /** Writes text, bytes or a stream to one file, which appears whole or not at all. */
@@ -217,14 +221,31 @@ export class Files {
 
   /** A call's own signal adds to the one that the whole object was given. */
   private call<Options extends CallOptions>(options?: Options): Options {
-    const [shared, own] = [this.options.signal, options?.signal];
-    return { ...options, signal: shared && own ? AbortSignal.any([shared, own]) : (own ?? shared) } as Options;
+    return { ...options, signal: either(this.options.signal, options?.signal) } as Options;
   }
 }
 
-function streamOf(open: () => Promise<AsyncIterable<Buffer>>): Readable {
-  async function* chunks() {
-    yield* await open();
+function checkCounts(counts: Record<string, number | undefined>): void {
+  for (const [name, count = 0] of Object.entries(counts)) {
+    if (count === Infinity || (Number.isInteger(count) && count >= 0)) continue;
+    throw usageError(`${name} must be a whole number from 0 up, not the ${typeof count} ${count}`);
   }
-  return Readable.from(chunks(), { objectMode: false });
+}
+
+/** `open` gets a signal that also fires when the stream is destroyed, since its chunks may be long in coming. */
+function streamOf(
+  options: CallOptions | undefined,
+  open: (signal?: AbortSignal) => Promise<AsyncIterable<Buffer>>,
+): Readable {
+  const stop = new AbortController();
+  async function* chunks() {
+    yield* await open(either(options?.signal, stop.signal));
+  }
+  const stream = Readable.from(chunks(), { objectMode: false });
+  const destroy = stream._destroy.bind(stream);
+  stream._destroy = (error, done) => {
+    stop.abort();
+    destroy(error, done);
+  };
+  return stream;
 }

@@ -1,9 +1,8 @@
 /** This machine's disk as a FileSystem, and the sandbox, which is one folder of it that stands in for HDFS. */
-import { createReadStream, createWriteStream, type Stats } from 'node:fs';
+import { existsSync, realpathSync, type Stats } from 'node:fs';
 import * as disk from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { join as joinNative, resolve, sep } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { codeOf } from '../base/errors';
 import { fillFile, readFile } from './disk-io';
 import { draftBeside } from './drafts';
@@ -120,7 +119,7 @@ export class LocalFileSystem implements FileSystem {
     this.server?.checkPath?.(path);
     // The draft keeps a source that fails midway from leaving half of itself in the file.
     const add = async (draft: string) => {
-      await pipeline(createReadStream(draft), createWriteStream(this.localPath(path), { flags: 'a' }));
+      await (await import('./local-append')).appendFile(this, path, draft, options);
       await disk.unlink(draft).catch(() => {});
       return statusOf(path, await disk.stat(this.localPath(path)));
     };
@@ -208,7 +207,10 @@ export const localFileSystem: FileSystem = new LocalFileSystem();
 
 /** A path of this machine as `localFileSystem` takes it: absolute, with `/` between its names. */
 export function portablePath(nativePath: string): string {
-  return resolve(nativePath).replaceAll(sep, '/');
+  // After a link, `..` is the parent of what the link leads to.
+  const [, climbing, rest = ''] = /^(.*\/\.\.)(\/.*)?$/s.exec(nativePath) ?? [];
+  const path = climbing && existsSync(climbing) ? realpathSync.native(climbing) + rest : nativePath;
+  return resolve(path).replaceAll(sep, '/');
 }
 
 async function attempt<Result>(action: string, work: () => Promise<Result>): Promise<Result> {

@@ -12,7 +12,7 @@ export interface JoinOptions extends CallOptions {
   onNote?(text: string): void;
 }
 
-const PACKED = /\.(gz|bz2|deflate|snappy|lz4|zst|lzo|lzo_deflate|xz)$/i;
+export const PACKED = /\.(gz|bz2|deflate|snappy|lz4|zst|lzo|lzo_deflate|xz)$/i;
 
 /** Small files are fetched whole and ahead of their turn, since each costs round trips and little else. */
 const SMALL_FILE = MiB;

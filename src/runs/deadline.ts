@@ -1,5 +1,7 @@
 /** A run's time-out. It covers staging and the steps: a job that has succeeded is delivered however long that takes. */
+
 import { MrhError } from '../base/errors';
+import { either } from '../base/signals';
 import { formatDuration } from '../base/units';
 import type { ActiveRun } from './work';
 
@@ -16,7 +18,7 @@ export async function withinTime<Result>(active: ActiveRun, work: () => Promise<
   if (left <= 0 || left > LONGEST_TIMER_MS) return work();
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(tooLate(active)), left);
-  active.signal = signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal;
+  active.signal = either(signal, deadline.signal);
   try {
     return await work();
   } catch (error) {

@@ -1,6 +1,8 @@
 /** What only the runner knows about a run: where its step stands, and its tasks' logs and attempts. */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MrhError, messageOf, usageError } from '../base/errors';
+import { either } from '../base/signals';
 import { readManifest } from '../outputs/manifest';
 import type { OutputSummary } from '../outputs/select';
 import { summariseOutputs } from '../outputs/select';
@@ -35,7 +37,7 @@ export async function freshStatus(reference?: string, options: CommonOptions = {
   const step = run.state === 'paused' && readWork(run.id).steps[index];
   if (!step) return run;
   const patience = AbortSignal.timeout(ANSWER_WITHIN);
-  const signal = options.signal ? AbortSignal.any([options.signal, patience]) : patience;
+  const signal = either(options.signal, patience);
   try {
     const now = await (await runnerOf(run, { ...options, signal })).glance?.(step.request, step.submission, signal);
     if (now) Object.assign(run.steps[index] ?? {}, { note: undefined }, now);

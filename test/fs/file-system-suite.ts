@@ -1,6 +1,7 @@
 /** What every FileSystem must do. A new one joins by calling `fileSystemSuite` with a way to get an empty folder. */
 import { spawn } from 'node:child_process';
 import { createReadStream } from 'node:fs';
+import { createInterface } from 'node:readline';
 import { PassThrough, Readable } from 'node:stream';
 import { expect, it } from 'vitest';
 import { MiB } from '../../src/base/units';
@@ -67,6 +68,36 @@ export function fileSystemSuite(open: () => Promise<{ fs: FileSystem; dir: strin
     await fs.write(`${dir}/said`, spawn('echo', ['hello']).stdout);
     await fs.write(`${dir}/silent`, spawn('true').stdout);
     expect([await readText(fs, `${dir}/said`), await readText(fs, `${dir}/silent`)]).toEqual(['hello\n', '']);
+  });
+
+  test('keeps every line of a generator that reads a stream which has already started', async (fs, dir) => {
+    async function* shouting(lines) {
+      for await (const line of lines) yield `${line.toUpperCase()}\n`;
+    }
+    const signal = AbortSignal.timeout(30_000);
+    await fs.write(`${dir}/f`, shouting(createInterface({ input: Readable.from(['a\nb\n']) })), { signal });
+    expect(await readText(fs, `${dir}/f`)).toBe('A\nB\n');
+  });
+
+  test('joins a character that is cut across two strings', async (fs, dir) => {
+    await fs.write(`${dir}/f`, Readable.from('a😀b😀'.split('')));
+    expect(await readText(fs, `${dir}/f`)).toBe('a😀b😀');
+  });
+
+  test('refuses a source that another write has, and stops waiting for a stalled one', async (fs, dir) => {
+    const stream = Readable.from(['x']);
+    const [first, second] = [fs.write(`${dir}/f`, stream), fs.write(`${dir}/g`, stream)];
+    await expect(second).rejects.toThrow('given to a write before');
+    await first;
+    await expect(fs.write(`${dir}/g`, () => stream)).rejects.toThrow('has already ended');
+    async function* stalled() {
+      yield 'x';
+      await new Promise(() => {});
+    }
+    for (const content of [stalled(), stalled]) {
+      await expect(fs.write(`${dir}/g`, content, { signal: AbortSignal.timeout(300) })).rejects.toThrow(/abort/);
+    }
+    expect([await readText(fs, `${dir}/f`), await fs.stat(`${dir}/g`)]).toEqual(['x', undefined]);
   });
 
   test('fails, and stores nothing, for a stream that cannot open, has ended, never ends or holds no bytes', async (fs, dir) => {

@@ -1,4 +1,5 @@
 /** The library behind the file commands, on whichever file system the environment names. */
+import { once } from 'node:events';
 import { appendFileSync, chmodSync, mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { expect, it } from 'vitest';
@@ -157,6 +158,21 @@ export function filesSuite(open: () => Promise<{ hdfs: Files; dir: string }>) {
       ).toBe(true);
       await hdfs.rm(`${dir}/f`, { skipTrash: true });
     }
+  });
+
+  test('refuses a range that is no count of bytes', async (hdfs, dir) => {
+    await hdfs.write(`${dir}/f`, 'text');
+    for (const range of [{ start: -3 }, { start: Number.NaN }, { start: '2' }, { length: 1.5 }]) {
+      await expect(hdfs.readText(`${dir}/f`, range)).rejects.toThrow('must be a whole number');
+    }
+  });
+
+  test('stops following a quiet file when its reader leaves', async (hdfs, dir) => {
+    await hdfs.write(`${dir}/log`, 'one\n');
+    const stream = hdfs.tail(`${dir}/log`, { follow: true, interval: 600_000 });
+    await once(stream, 'data');
+    await once(stream.destroy(), 'close', { signal: AbortSignal.timeout(10_000) });
+    expect(stream.closed).toBe(true);
   });
 
   test('follows a file as it grows and when it is replaced', async (hdfs, dir) => {

@@ -5,6 +5,7 @@ import { MiB } from '../../src/base/units';
 import { files } from '../../src/fs';
 import { draftBeside } from '../../src/fs/drafts';
 import { LocalFileSystem } from '../../src/fs/local';
+import { mrhOk, ROOT } from '../support/mrh';
 import { readTree, scratch } from '../support/scratch';
 import { fileSystemSuite } from './file-system-suite';
 import { filesSuite } from './files-suite';
@@ -29,6 +30,34 @@ it('keeps every path inside the sandbox, and never removes its root', async () =
   for (const root of ['/', '//', '/a/../'])
     await expect(files().rm(root, { recursive: true })).rejects.toThrow(/cannot remove/);
   expect(readTree(parent)).toEqual({ outside: 'x', 'box/inside': 'y' });
+});
+
+it('keeps each append whole, from several processes and calls at once', async () => {
+  const cwd = scratch(Object.fromEntries([...'abc'].map((name) => [name, name.repeat(8 * MiB)])));
+  const target = `file://${cwd}/to/all`;
+  await Promise.all([
+    ...[...'abc'].map((name) => mrhOk(['put', '--append', name, target], { cwd })),
+    ...[...'def'].map((letter) => files().append(target, letter.repeat(MiB))),
+  ]);
+  const { all, ...others } = readTree(`${cwd}/to`);
+  const runs = all.match(/a+|b+|c+|d+|e+|f+/g).map((run) => `${run[0]}${run.length / MiB}`);
+  expect([runs.sort(), others]).toEqual([['a8', 'b8', 'c8', 'd1', 'e1', 'f1'], {}]);
+});
+
+it('goes up from where a link leads, as the shell does', async () => {
+  const root = scratch({ k: 'beside the link', 'real/k': 'beside its target', 'real/deep/x': '' });
+  symlinkSync(`${root}/real/deep`, `${root}/link`);
+  expect(await files().readText(`file://${root}/link/../k`)).toBe('beside its target');
+});
+
+it("heeds a call's time-out beside the signal of all calls, though memory is collected meanwhile", () => {
+  const script = `const { PassThrough } = require('node:stream');
+    const hdfs = require(${JSON.stringify(ROOT)}).files({ signal: new AbortController().signal });
+    const collecting = setInterval(gc, 20);
+    hdfs.write('/stalled', new PassThrough(), { signal: AbortSignal.timeout(500) })
+      .catch((error) => console.log(error.name)).finally(() => clearInterval(collecting));`;
+  const { stdout } = spawnSync(process.execPath, ['--expose-gc', '-e', script], { encoding: 'utf8', timeout: 20_000 });
+  expect(stdout).toBe('TimeoutError\n');
 });
 
 it('clears only the drafts whose writers are gone', async () => {

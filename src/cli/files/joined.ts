@@ -1,6 +1,6 @@
 /** The one stream of bytes that cat, head and get --merge make of their paths. */
 import { type Match, matchesOf } from '../../fs/targets';
-import { joinFiles } from '../../outputs/join';
+import { joinFiles, PACKED } from '../../outputs/join';
 import type { DataFile } from '../../outputs/scan';
 import { outputFiles } from '../../outputs/select';
 import type { Session } from './shared';
@@ -66,6 +66,8 @@ export async function* joinSelections(
       lastByte = chunk.at(-1) ?? lastByte;
       yield chunk;
     }
-    if (newline && lastByte !== undefined && lastByte !== 0x0a) yield Buffer.from('\n');
+    // A byte between two packed files would hide the second.
+    const isText = decompress || !PACKED.test(first.path);
+    if (newline && isText && lastByte !== undefined && lastByte !== 0x0a) yield Buffer.from('\n');
   }
 }

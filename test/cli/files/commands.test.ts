@@ -70,6 +70,8 @@ it("reads a job's folder as its main output or a named one, with one header", as
     'named/odd/odd-r-00000': named,
     twice: 'one\ntwo\nthree\n'.repeat(2),
   });
+  await hdfs.write('/packed/a.gz', gzipSync('a\n'));
+  expect(inShell('mrh get -m --newline /packed/a.gz /packed/a.gz both.gz; gunzip <both.gz')).toBe('a\na\n');
 });
 
 it('unpacks on request, and fails on a cut file', async () => {
