@@ -3,7 +3,7 @@ import { locate } from '../fs/locate';
 import { checkTarget, discard, publish, stagedFolder } from '../outputs/publish';
 import { newRunId } from '../runs/run-id';
 import { resolveAddress } from './mysql/address';
-import { chooseColumns, columnsOfTable, namesOf, selectFrom } from './mysql/columns';
+import { chooseColumns, columnsOfTable, selectFrom, valuesOf } from './mysql/columns';
 import { Database } from './mysql/database';
 import { checkRowOptions, readRows, writeRows } from './mysql/rows';
 import { checkImport } from './options';
@@ -24,7 +24,7 @@ export async function importTable(url: string, options: ImportOptions): Promise<
     const timeZone = await db.useTimeZone(options.timeZone);
     await db.startSnapshot();
     const declared = table ? chooseColumns(await columnsOfTable(db, table), options.columns, table) : undefined;
-    const sql = table && declared ? selectFrom(table, namesOf(declared), where) : (query as string);
+    const sql = table && declared ? selectFrom(table, valuesOf(declared), where) : (query as string);
     const rows = await readRows(db, sql, { ...rowOptions, declared });
     const store = storeIn(fs, stagedFolder(path, run), { signal });
     const written = await writeRows(store, rows, { ...rowOptions, atLeastOne: true });

@@ -64,6 +64,28 @@ describe.each(FLAVOURS)('%s', (flavour) => {
       expect(columns).toContainEqual({ name: 'raw', type: 'blob', encoding: 'base64' });
     });
 
+    it('writes the same bits from a view as from its table, or refuses them', async () => {
+      await db.sql(`CREATE TABLE bits (id INT, b BIT(8), wide BIT(64)); INSERT INTO bits VALUES (1, 200, ~0), (2, 0, NULL);
+        CREATE VIEW chosen AS SELECT id, COALESCE(b, b) AS b, wide FROM bits`);
+      const rowsOf = async (table) => rowsIn((await take({ table })).path);
+      expect(await rowsOf('bits')).toEqual([
+        { id: '1', b: 'c8', wide: 'ffffffffffffffff' },
+        { id: '2', b: '00', wide: null },
+      ]);
+      // MySQL declares the view's column as an integer, and sends it as bits.
+      if (flavour === 'mysql') await expect(rowsOf('chosen')).rejects.toThrow('"b" is a computed BIT');
+      else expect(await rowsOf('chosen')).toEqual(await rowsOf('bits'));
+      await expect(take({ query: 'SELECT MAX(b) AS most FROM bits' })).rejects.toThrow('"most" is a computed BIT');
+    });
+
+    it('takes no result that the server cut short', async () => {
+      const long = await take({ query: "SELECT GROUP_CONCAT(REPEAT('x', 300000) SEPARATOR '') AS x FROM kinds" });
+      expect((await rowsIn(long.path))[0].x).toHaveLength(1_200_000);
+      const days = 'WITH RECURSIVE d(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM d WHERE n < 3650) SELECT n FROM d';
+      await expect(take({ query: days })).rejects.toThrow(/max_recursive_iterations|cte_max_recursion_depth/);
+      await expect(take({ query: "SELECT REPEAT('x', 2e9) AS x" })).rejects.toThrow('cut the result short');
+    });
+
     it('writes JSON lines with all their digits', async () => {
       const { path } = await take({ table: 'kinds', format: 'jsonl', binary: 'hex' });
       const lines = (await filesIn(path))['part-00000.jsonl']!.trimEnd().split('\n');

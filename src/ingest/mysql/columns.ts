@@ -18,6 +18,8 @@ export type ValueKind = 'number' | 'plain' | 'text' | BinaryEncoding;
 
 const BINARY_CHARSET = 63;
 const ZEROFILL = 64;
+/** The BINARY flag, which MariaDB gives a BIT value only where it does not come straight from a table. */
+const COMPUTED = 128;
 const NUMBERS = [Types.TINY, Types.SHORT, Types.INT24, Types.LONG, Types.LONGLONG, Types.FLOAT, Types.DOUBLE];
 const TIMES = [Types.DATE, Types.NEWDATE, Types.TIME, Types.DATETIME, Types.TIMESTAMP, Types.YEAR];
 const DECIMALS = [Types.DECIMAL, Types.NEWDECIMAL];
@@ -26,7 +28,15 @@ const SQL_NAMES: Record<string, string> = {
   ...{ NEWDECIMAL: 'decimal', NEWDATE: 'date', VAR_STRING: 'varchar', STRING: 'char' },
 };
 
-export function kindOf({ columnType: type = 0, characterSet, flags }: FieldPacket, binary: BinaryEncoding): ValueKind {
+export function kindOf(field: FieldPacket, binary: BinaryEncoding, declared?: Column): ValueKind {
+  const { columnType: type = 0, characterSet, flags, name, orgTable } = field;
+  if (declared && bitsOf(declared)) return 'hex';
+  if (type === Types.BIT && (declared || !orgTable || Number(flags) & COMPUTED)) {
+    throw usageError(
+      `the column "${name}" is a computed BIT value, which the server may send as bits or as digits`,
+      'Select it as a number, with CAST(… AS UNSIGNED) in a --query or a view.',
+    );
+  }
   // JSON has no leading zeros, and most of its readers would round a decimal.
   if (NUMBERS.includes(type)) return Number(flags) & ZEROFILL ? 'plain' : 'number';
   if (TIMES.includes(type) || DECIMALS.includes(type)) return 'plain';
@@ -40,7 +50,7 @@ export function describeFields(fields: FieldPacket[], binary: BinaryEncoding, de
     if (fields.findIndex((other) => other.name === name) < index) {
       throw usageError(`two columns are named "${name}"`, 'Leave one out, or rename it with AS in a --query.');
     }
-    const kind = kindOf(field, binary);
+    const kind = kindOf(field, binary, declared?.[index]);
     const type = declared?.[index]?.type ?? typeOf(field, kind);
     return kind === 'base64' || kind === 'hex' ? { name, type, encoding: kind } : { name, type };
   });
@@ -86,6 +96,18 @@ export function findColumn(columns: TableColumn[], name: string, table: string):
 
 export function namesOf(columns: Column[]): string[] {
   return columns.map((column) => quoteName(column.name));
+}
+
+function bitsOf({ type }: Column): number {
+  return Number(/^bit\((\d+)\)/i.exec(type)?.[1] ?? 0);
+}
+
+/** What to select for each column. A view may send a BIT value as digits, so its bytes are spelled out. */
+export function valuesOf(columns: Column[]): string[] {
+  return columns.map((column) => {
+    const [name, digits] = [quoteName(column.name), 2 * Math.ceil(bitsOf(column) / 8)];
+    return digits ? `UNHEX(LPAD(HEX(CAST(${name} AS UNSIGNED)), ${digits}, '0')) AS ${name}` : name;
+  });
 }
 
 /** Each condition ends its line, so that a comment in it ends there too. */

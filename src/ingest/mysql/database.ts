@@ -24,6 +24,8 @@ interface Packet {
 type Step = (packet: Packet, connection: Connection) => unknown;
 
 const KEEP_ALIVE_AFTER = 30_000;
+/** The warnings for GROUP_CONCAT, for a value over max_allowed_packet, and for MariaDB's limits on rows and recursion. */
+const CUT_SHORT = [1260, 1301, 1931];
 /** A query, and its rows as the protocol writes them, in hex. */
 const PROBE = { sql: "SELECT 'a', NULL UNION ALL SELECT '', 'bc'", rows: '0161fb,00026263' };
 
@@ -61,8 +63,11 @@ export class Database {
     const db = new Database(address, socket, connection, signal);
     try {
       await db.query('SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY');
-      // A server's own row limit would cut a result short in silence, and its write time-out is a mere minute.
-      await db.query('SET sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, net_write_timeout = 3600');
+      // A server's own limits would cut a result short in silence, and its write time-out is a mere minute.
+      await db.query(
+        'SET sql_select_limit = 18446744073709551615, group_concat_max_len = 1073741824, ' +
+          'sql_auto_is_null = 0, net_write_timeout = 3600',
+      );
       await db.checkDriver();
       return db;
     } catch (error) {
@@ -119,6 +124,16 @@ export class Database {
       if (this.failure) return;
       this.onFailure = undefined;
       consumer.onEnd();
+    });
+  }
+
+  /** Call after a result's last row. A server that cuts a result short only warns of it. */
+  async checkWhole(): Promise<void> {
+    const [, , message] =
+      (await this.query('SHOW WARNINGS')).find(([, code]) => CUT_SHORT.includes(Number(code))) ?? [];
+    if (!message) return;
+    throw new MrhError(`the server cut the result short: ${message}`, {
+      hint: "Ask for less, or raise the server's limit, as in: SET STATEMENT max_recursive_iterations = 9999 FOR …",
     });
   }
 

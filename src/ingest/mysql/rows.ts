@@ -58,6 +58,7 @@ export function readRows(db: Database, sql: string, options: ReadOptions) {
       if (queued < READ_AHEAD) db.resume();
       yield chunk;
     }
+    await db.checkWhole();
   }
 
   return new Promise<{ columns: Column[]; chunks: AsyncIterable<Chunk> }>((resolve, reject) => {
@@ -65,7 +66,7 @@ export function readRows(db: Database, sql: string, options: ReadOptions) {
       onFields(all) {
         const fields = all.slice(0, declared?.length);
         resolve({ columns: describeFields(fields, binary, declared), chunks: chunks() });
-        const columns = fields.map((field) => ({ name: field.name, kind: kindOf(field, binary) }));
+        const columns = fields.map((field, i) => ({ name: field.name, kind: kindOf(field, binary, declared?.[i]) }));
         const write = rowWriter(format, columns, sink, all.length > fields.length);
         return (row, start, end) => {
           if (accept && !accept(row, start, end)) return;

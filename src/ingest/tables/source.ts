@@ -1,7 +1,7 @@
 /** Takes a table's new rows, from one snapshot. */
 import type { Attachment } from '../log/attachments';
 import { resolveAddress } from '../mysql/address';
-import { chooseColumns, columnsOfTable, describeFields, findColumn, namesOf, selectFrom } from '../mysql/columns';
+import { chooseColumns, columnsOfTable, describeFields, findColumn, selectFrom, valuesOf } from '../mysql/columns';
 import { Database } from '../mysql/database';
 import { checkRowOptions, readRows, writeRows } from '../mysql/rows';
 import type { Chunk } from '../parts';
@@ -61,7 +61,7 @@ async function takeRows(db: Database, table: string, turn: Turn, options: Ingest
 
   async function* newRows({ condition, accept }: Reading): AsyncGenerator<Chunk> {
     if (!condition) return;
-    const sql = selectFrom(table, [...namesOf(declared), ...cursor.extras], condition, options.where) + cursor.order;
+    const sql = selectFrom(table, [...valuesOf(declared), ...cursor.extras], condition, options.where) + cursor.order;
     yield* (await readRows(db, sql, { ...rowOptions, declared, accept })).chunks;
   }
 
@@ -107,7 +107,7 @@ async function inspect(db: Database, table: string, timeZone: string, options: I
   await db.query(`${selectFrom(table, ['1'])} LIMIT 0`);
   const all = await columnsOfTable(db, table);
   const declared = chooseColumns(all, options.columns, table);
-  const fields = await db.fieldsOf(`${selectFrom(table, namesOf(declared), options.where)} LIMIT 0`);
+  const fields = await db.fieldsOf(`${selectFrom(table, valuesOf(declared), options.where)} LIMIT 0`);
   const column = findColumn(all, options.id || options.updatedAt || '', table);
   const keys = all.filter((column) => column.primary);
   const cursor = options.id ? await idCursor(db, table, column, options.where) : timeCursor(db, table, column, keys);
