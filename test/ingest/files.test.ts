@@ -60,6 +60,57 @@ describe('a drop folder', () => {
     expect(await drop.run({ gzip: true })).toEqual({ 'a-2.txt.gz': 'x\n' });
   });
 
+  it('takes each delivery that starts like one which it deleted', async () => {
+    const drop = source();
+    for (const [name, text] of [
+      ['feed.001', 'h\n'],
+      ['feed.002', 'h\n1\n'],
+      ['feed.003', 'h\n1\n'],
+    ]) {
+      drop.write(name, text);
+      expect(await drop.run({ ...FINISHED, delete: true })).toEqual({ [name]: text });
+    }
+  });
+
+  it.each([
+    ['sales.csv', ['h\nA\n', 'h\nB\n', 'h\nA\nD\n']],
+    ['status.xml', ['<open/>', '<closed/>', '<open/>']],
+    ['total.csv', ['day,total\nmon,12', 'day,total\nmon,125']],
+  ])('takes each version of %s whole', async (name, versions) => {
+    const drop = source();
+    for (const text of versions) {
+      drop.write(name, text);
+      expect(await drop.run(FINISHED)).toEqual({ [name]: text });
+    }
+  });
+
+  it("gives a header to the rest of a CSV that was first seen under an uploader's name", async () => {
+    const drop = source({ 'a.csv.6eF5b5dA': 'id\n1\n2' });
+    expect(await drop.run()).toEqual({ 'a.csv.6eF5b5dA': 'id\n1\n' });
+    drop.shell('echo 0 >>a.csv.6eF5b5dA; mv a.csv.6eF5b5dA a.csv');
+    expect(await drop.run(FINISHED)).toEqual({ 'a.csv': 'id\n20\n' });
+  });
+
+  it.each([
+    ['', 'echo 2 >>a.csv; gzip <a.csv >a-2027-01-08.csv.gz; rm a.csv', { 'a-2027-01-08.csv': 'n\n2\n' }],
+    ['a.csv', 'echo 2 >>a.csv; mv a.csv a-2027-01-08.csv', { 'a-2027-01-08.csv': 'n\n2\n' }],
+    ['a.csv', 'echo old >a-2026-01-01.csv; mv a.csv a-2027-01-08.csv', {}],
+    ['', 'mkdir done; mv a.csv done; gzip done/a.csv', {}],
+    ['', 'mkdir next; sleep 0.1; gzip <a.csv >next/a.csv.gz; rm a.csv', { 'next/a.csv.gz': 'n\n1\n' }],
+  ])('follows a CSV from the source "%s" through: %s', async (pattern, command, rest) => {
+    const drop = source({ 'a.csv': 'n\n1\n' }, pattern);
+    await drop.run(FINISHED);
+    drop.shell(command);
+    drop.write('a.csv', 'n\n3\n');
+    expect([await drop.run(FINISHED), await drop.run(FINISHED)]).toEqual([{ ...rest, 'a.csv': 'n\n3\n' }, {}]);
+  });
+
+  it('unpacks a CSV whose compression jobs cannot read', async () => {
+    const drop = source({ 'a.csv': 'n\n1\n' });
+    drop.shell('xz a.csv');
+    expect(await drop.run(FINISHED)).toEqual({ 'a.csv': 'n\n1\n' });
+  });
+
   it('takes more files than it holds open', async () => {
     const drop = source(Object.fromEntries(Array.from({ length: 250 }, (_, i) => [`f${i}`, `${i}\n`])));
     expect([Object.keys(await drop.run()).length, await drop.run()]).toEqual([250, {}]);

@@ -130,6 +130,13 @@ describe('a log that is rotated to a name outside its family', () => {
     expect([await log.run(), await log.run()]).toEqual([{ 'service-monday.log': 'last\n' }, {}]);
   });
 
+  it("is known by its content if it is named as Apache's are", async () => {
+    const log = source({ access_log: numbered(0, 300) }, 'access_log');
+    await log.run();
+    log.shell('echo last >>access_log; mv access_log access_log.01Jan2027; : >access_log');
+    expect(await log.run()).toEqual({ 'access_log.01Jan2027': 'last\n' });
+  });
+
   it('is looked for again if its archive was half written, and is not deleted there', async () => {
     const log = source({ 'logs/app.log': 'a\n' }, 'logs/*.log');
     await log.run();

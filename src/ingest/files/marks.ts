@@ -20,11 +20,11 @@ export interface FileRecord extends Marks {
   id: string;
   /** Set once all of it is taken. While the file has this stamp, it need not be read. */
   stamp?: string;
-  /** For a log that may be live: when it was last written, in milliseconds since 1970. Its rotation is no older. */
+  /** Unless it is compressed: when it was last written, in milliseconds since 1970. Its rotation is no older. */
   modified?: number;
   /** The file is a copy that ends before `offset`. */
   short?: boolean;
-  /** mrh was about to delete or move it, so another file of this name is a new delivery. */
+  /** mrh was about to delete or move it, so another file with its bytes is a new delivery. */
   released?: boolean;
   /** When it was first found missing, in milliseconds since 1970. */
   gone?: number;

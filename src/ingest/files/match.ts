@@ -2,9 +2,10 @@
  * Pairs the files that are there now with the records of what was taken. One record answers for one file, so
  * two logs that start alike are both taken. The exception is a copy that rotation is making, which must wait.
  */
+import { posix } from 'node:path';
 import { type Content, SourceMoved } from './content';
 import { findCopies } from './copies';
-import { type Found, idOf } from './find';
+import { changedAt, type Found, idOf } from './find';
 import { beginsWith, type FileRecord, isFirstPart } from './marks';
 import { compressionOf, isLaterName, liveNames, originsOf, plainName, rotationNumber } from './names';
 import type { View } from './view';
@@ -33,7 +34,7 @@ export async function matchFiles(view: View, known: FileRecord[]): Promise<Match
   if (opened.length === 0) return { records, changed: [], short: new Set(), copied: new Set() };
 
   const claimed = new Set(records.values());
-  const heirsOf = heirFinder(view, opened);
+  const heirsOf = heirFinder(view, opened, known);
   const waiting = new Set<Found>();
   async function pair(
     isDue: (record: FileRecord) => boolean,
@@ -87,15 +88,21 @@ export async function matchFiles(view: View, known: FileRecord[]): Promise<Match
   return { records, changed: opened.filter(({ file }) => !waiting.has(file)), short: new Set(short), copied };
 }
 
+/** The same for a file and for its archive in any folder. */
+const archiveKey = (path: string) => `//${posix.basename(plainName(path))}`;
+
 /** Gives the files that a record's file may have become, the likeliest first. */
-function heirFinder(view: View, contents: Content[]): (record: FileRecord) => Content[] {
+function heirFinder(view: View, contents: Content[], known: FileRecord[]): (record: FileRecord) => Content[] {
   const index = new Map<string, Content[]>();
   for (const content of contents) {
     const { path, log } = content.file;
-    for (const key of [`/${idOf(content.file)}`, plainName(path), ...originsOf(path), ...(log ? [log] : [])]) {
+    const others = [...(log ? [log] : []), ...(content.compression ? [archiveKey(path)] : [])];
+    for (const key of [`/${idOf(content.file)}`, plainName(path), ...originsOf(path), ...others]) {
       if (!index.get(key)?.push(content)) index.set(key, [content]);
     }
   }
+  const lastHeld = new Map<string, number>();
+  for (const { path, gone = Infinity } of known) lastHeld.set(path, Math.max(gone, lastHeld.get(path) ?? 0));
   return (record) => {
     // On a trail, a file that is not yet compressed may get another number too before it is seen again.
     const ownLog = (!compressionOf(record.path) && view.logOf(record.path)) || record.path;
@@ -103,12 +110,22 @@ function heirFinder(view: View, contents: Content[]): (record: FileRecord) => Co
       `/${record.id}`,
       ownLog,
       plainName(record.path),
+      archiveKey(record.path),
       ...(rotationNumber(record.path) ? liveNames(record.path) : []),
     ];
-    const isHeir = (file: Found) =>
-      idOf(file) === record.id ||
-      (file.log === ownLog && !record.released) ||
-      (isLaterName(record.path, file.path) && !(record.released && file.path === record.path));
+    const isHeir = (file: Found) => {
+      // Other content has been taken under this name since, so the old content there is a new version.
+      if (file.path === record.path && (record.gone ?? Infinity) < (lastHeld.get(record.path) ?? 0)) return false;
+      if (idOf(file) === record.id) return true;
+      const isPackedSince = compressionOf(file.path) !== undefined && !compressionOf(record.path);
+      // A file that mrh removed has no heir. If that failed, it may have been renamed, which keeps its id, or packed.
+      if (record.released) return isPackedSince && isLaterName(record.path, file.path);
+      if (file.log === ownLog || isLaterName(record.path, file.path)) return true;
+      // Moving and packing keep a file's time, which tells it from a later delivery of the same bytes.
+      return (
+        isPackedSince && archiveKey(file.path) === archiveKey(record.path) && changedAt(file) <= (record.modified ?? 0)
+      );
+    };
     // Once the inode is gone, a file under the old name is more likely its successor than the file itself.
     const rank = ({ file, compression }: Content) =>
       idOf(file) === record.id ? 0 : (plainName(file.path) === plainName(record.path) ? 3 : 1) + (compression ? 1 : 0);

@@ -4,7 +4,7 @@ const COMPRESSION = /\.(gz|bz2|xz|zst|lz4)$/;
 const DATE = String.raw`[-._](?:(?:19|20)\d\d-?\d\d[-._T:\d]*|1\d{9,12})`;
 /** Loggers put a stamp before these extensions. Elsewhere, `orders-2027-01-05.csv` is a file in its own right. */
 const LOG_EXTENSION = String.raw`\.(?:log|out|jsonl|ndjson)`;
-const LOG_NAME = new RegExp(String.raw`${LOG_EXTENSION}\b[^/]*$`);
+const LOG_NAME = new RegExp(String.raw`${LOG_EXTENSION}\b[^/]*$|_log([-.]\d[^/]*)?$`);
 const NUMBERED = new RegExp(String.raw`^(.+)\.(\d{1,4})(${LOG_EXTENSION})?$`, 's');
 const STAMPED = new RegExp(String.raw`^(.+?)(?:${DATE}|\.old)(${LOG_EXTENSION})?$`, 's');
 

@@ -1,6 +1,7 @@
 /** Decides which bytes of one file are new, and copies them into the batch. */
 import { MiB } from '../../base/units';
 import type { OutputFile } from '../../task/contract';
+import { isCompressed } from '../../task/input/decompress';
 import { type Chunk, type Store, writeFile } from '../parts';
 import type { FileOptions } from '../types';
 import { type Content, LF, MARK_BYTES, SourceMoved } from './content';
@@ -34,9 +35,11 @@ export async function planPiece(
   const { size } = content;
   if (size <= (before?.offset ?? 0)) return undefined;
   const hole = before ? 0 : await holeIn(content, as);
-  const kind = before && !before.digest ? 'lines' : await kindOf(content, hole, as);
+  // A CSV may have been seen first under an uploader's name.
+  const staysLines = before && !before.digest && !isCsv(content);
+  const kind = staysLines ? 'lines' : await kindOf(content, hole, as);
   const resumes = before && kind !== 'document' && kind !== 'binary';
-  const start = resumes ? await afterLineEnd(content, before.offset) : kind === 'lines' ? hole : 0;
+  const start = resumes ? await resumeAt(content, before.offset, kind) : kind === 'lines' ? hole : 0;
   if (kind !== 'lines') {
     return isFinished() ? { content, kind, start, before, after: await marksOf(content, size, 'whole') } : undefined;
   }
@@ -52,7 +55,8 @@ export async function planPiece(
 /** Fails with SourceMoved unless the file held the same bytes from the plan to the end of the copy. */
 export async function copyPiece(piece: Piece, store: Store, names: Set<string>, gzip = false): Promise<OutputFile> {
   const { content, kind, start, before, after } = piece;
-  const asStored = kind !== 'lines' && start === 0 && content.compression !== undefined;
+  const isUsable = kind === 'binary' ? content.compression !== undefined : isCompressed(content.file.path);
+  const asStored = kind !== 'lines' && start === 0 && isUsable;
 
   async function* chunks(): AsyncGenerator<Chunk> {
     let last = LF;
@@ -84,7 +88,7 @@ async function kindOf(content: Content, start: number, as: FileOptions['as']): P
   const isLog = isLogName(content.file.path) && !head.some((byte) => byte > 0 && byte < 8);
   if (head.includes(0) && !isLog) return 'binary';
   if (isDocument) return 'document';
-  if (isNamed(CSV_NAME)) return 'csv';
+  if (isCsv(content)) return 'csv';
   // A .json file may be one document, or a log of one object to a line.
   return isNamed(/\.json$/i) && /^[^\n]*[^}\r\n]\r?\n/.test(head.toString('latin1')) ? 'document' : 'lines';
 }
@@ -101,10 +105,14 @@ async function holeIn(content: Content, as: FileOptions['as']): Promise<number> 
   return at;
 }
 
-/** A last line that was taken without its line end may get one later, which must not become an empty line. */
-async function afterLineEnd(content: Content, offset: number): Promise<number> {
+/**
+ * A last line that was taken without its line end may get one later, which must not become an empty line.
+ * If it goes on instead, a CSV's last row has changed, and its rest must not become a row.
+ */
+async function resumeAt(content: Content, offset: number, kind: Kind): Promise<number> {
   const { width, decode } = await unitsOf(content);
   const around = decode(await content.bytes(Math.max(0, offset - width), Math.min(offset + 2 * width, content.size)));
+  if (kind !== 'lines' && isCsv(content) && /^[^\r\n]{2}/.test(around)) return 0;
   return offset + width * (/^[^\n](\r?\n)|^[^\r\n](\r)./s.exec(around)?.findLast(Boolean)?.length ?? 0);
 }
 
@@ -121,11 +129,15 @@ async function lastLineEnd(content: Content, start: number): Promise<number> {
 /** What a later part of a file needs from its start: a CSV's header, or else the mark of UTF-16. */
 async function headerOf(content: Content): Promise<Buffer> {
   const [head, { width, decode }] = [await content.bytes(0, Math.min(content.size, MiB)), await unitsOf(content)];
-  if (!namesOf(content).some((name) => CSV_NAME.test(name))) return head.subarray(0, width);
+  if (!isCsv(content)) return head.subarray(0, width);
   // A quote opens a field only at its start. Excel's `sep=;` and empty lines may come before the header.
   const HEADER =
     /^(?:\xef\xbb\xbf|\ufeff)?(?:sep=.)?[\r\n]*(?:(?<![^,;|\t\r\n\xbf\ufeff])"(?:[^"]|"")*"|[^\r\n])*(?:\r\n?|\n)?/;
   return head.subarray(0, width * (HEADER.exec(decode(head))?.[0].length ?? 0));
+}
+
+function isCsv(content: Content): boolean {
+  return namesOf(content).some((name) => CSV_NAME.test(name));
 }
 
 function namesOf({ file }: Content): string[] {

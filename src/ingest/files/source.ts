@@ -117,7 +117,7 @@ async function take(view: View, matching: Findings, turn: Turn, options: Options
     if (!marks) continue;
     const { offset, head, tail, digest, starts } = marks;
     const [stamp, short] = [offset >= size ? file.stamp : undefined, matching.short.has(file) || undefined];
-    const modified = piece && starts ? changedAt(file) : before?.modified;
+    const modified = piece && !content.compression ? changedAt(file) : before?.modified;
     const record = { path: file.path, id: idOf(file), stamp, offset, head, tail, digest, starts, modified, short };
     current.set(file, before && JSON.stringify(before) === JSON.stringify(record) ? before : record);
   }

@@ -2,7 +2,7 @@
 import { type Dirent, readdirSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { isHidden } from '../../fs/paths';
-import { MARK_BYTES } from './content';
+import { type Content, MARK_BYTES } from './content';
 import { type Found, foundAt, idOf, inodeOf, inodesOf, isTemporary, quietly } from './find';
 import { beginsWith, type FileRecord } from './marks';
 import type { Matching } from './match';
@@ -50,7 +50,7 @@ export async function seekStrays(view: View, known: FileRecord[], matching: Matc
     nearby.set(folder, files);
     const isRecent = ({ stats }: Found) => Number((stats.birthtimeNs || stats.ctimeNs) / 1_000_000n) >= modified;
     // Many logs start with the same few lines, so the less that was taken, the more the name must say.
-    const mayHaveAnyName = isReplaced && live.endsWith('.log') && record.offset >= MARK_BYTES;
+    const mayHaveAnyName = isReplaced && /([._]log|\.out)$/.test(live) && record.offset >= MARK_BYTES;
     const candidates = (files.get(mayHaveAnyName ? '' : posix.parse(live).name) ?? []).filter(
       (file) =>
         (idOf(file) === id || isRecent(file)) &&
@@ -61,8 +61,11 @@ export async function seekStrays(view: View, known: FileRecord[], matching: Matc
     );
     const heir = await heirAmong(view, candidates, record);
     if (heir === 'pending') search.pending.add(record);
-    else if (heir) search.found.push({ live, rotated: heir.path });
-    else if (!holder && isLogName(live) && isReplaced) search.lost.push(record);
+    else if (heir) {
+      // An export that is archived before it is replaced has nothing more to give, and its older archives are no log.
+      const isMereArchive = record.digest && heir.size === record.offset && !view.fileAt(heir.file.path);
+      if (!isMereArchive) search.found.push({ live, rotated: heir.file.path });
+    } else if (!holder && isLogName(live) && isReplaced) search.lost.push(record);
   }
   return search;
 }
@@ -85,11 +88,15 @@ function isNamedAsRotation(root: string, path: string, live: string): boolean {
   return !isAnothers && isStampedName({ live, rotated: path });
 }
 
-async function heirAmong(view: View, candidates: Found[], record: FileRecord): Promise<Found | 'pending' | undefined> {
+async function heirAmong(
+  view: View,
+  candidates: Found[],
+  record: FileRecord,
+): Promise<Content | 'pending' | undefined> {
   let isPending = false;
   for (const file of candidates.sort((a, b) => Number(a.stats.mtimeNs - b.stats.mtimeNs))) {
     const content = isTemporary(file.path) ? undefined : await view.peek(file);
-    if (content?.size && (await beginsWith(content, record))) return file;
+    if (content?.size && (await beginsWith(content, record))) return content;
     isPending ||= !content?.size && !view.isFinished(file);
   }
   return isPending ? 'pending' : undefined;
