@@ -21,6 +21,10 @@ const NO_NEW_FIELDS = new Proxy(
   },
 );
 
+function raise(error: Error): never {
+  throw error;
+}
+
 export class TaskContext {
   readonly step: StepDefinition;
   readonly outputs: Outputs;
@@ -110,16 +114,14 @@ export class TaskContext {
     }
   }
 
-  /** The job may catch it and go on, so it is also thrown where only the runner can. */
+  /** The job may catch it and go on, so the runner is told too. */
   private lateError(): JobError {
     if (!this.late) {
       this.late = new JobError(
         'the job wrote a record or a counter after its task had ended',
         'Make the callback async, and await all that it starts.',
       );
-      process.nextTick(() => {
-        throw this.late;
-      });
+      process.nextTick(this.host.onLate ?? raise, this.late);
     }
     return this.late;
   }

@@ -19,6 +19,8 @@ export interface TaskHost {
   count?(group: string, name: string, by: number): void;
   /** Sees each record that goes to an output; `name` is absent for the main one. */
   observe?(name: string | undefined, key: unknown, value: unknown): void;
+  /** Hears of a record that came after the task's end. Without it, that is an uncaught exception. */
+  onLate?(error: Error): void;
 }
 
 /** Takes a map task's shuffle records. Each is the line `<sort key> TAB <value> LF`, whose last tab ends the key. */

@@ -13,12 +13,15 @@ export function copyLogTo(write: (bytes: Buffer) => void): void {
   copy = write;
 }
 
-export const log = new Writable({
+const stream = new Writable({
   write(chunk: Buffer, _encoding, done) {
     writeAll(2, chunk);
     copy?.(chunk);
     done();
   },
 });
+
+/** With `fd`, it can be given to a child process. */
+export const log = Object.assign(stream, { fd: 2 });
 
 export const logConsole = new Console({ stdout: log, stderr: log, colorMode: false });

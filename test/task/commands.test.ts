@@ -73,6 +73,7 @@ it.each([
   ['{ cat; exit 3; } | sort | head -n 1', /exited with status 3/],
   ['({ cat; exit 3; } | sort | head -n 1)', /exited with status 3/],
   ['{ cat; exit 3; } | sort | head -n 1 && true', /exited with status 3/],
+  ['sort | head -n 1 && echo second', /skipped what follows &&/],
   ['no-such-program', /status 127[\s\S]*interpreter is missing/],
   ['true', /exited before it had read all its input/],
   ['head -n 1', /exited before it had read all its input/],
@@ -83,6 +84,14 @@ it.each([
 it('accepts a pipeline that reads everything and prints only the top', async () => {
   const { files } = await runOn({ reducer: 'sort -r | head -n 1' }, { input: `${'a\n'.repeat(100_000)}z\n` });
   expect(files).toEqual({ 'part-r-00000': 'z\n' });
+});
+
+it('gives commands that are joined by ; the status of the last, at any size', async () => {
+  const { files } = await runOn(
+    { mapper: '{ cat; exit 3; } | sort | head -n 1; echo end' },
+    { input: 'a\n'.repeat(100_000) },
+  );
+  expect(files).toEqual({ 'part-m-00000': 'a\nend\n' });
 });
 
 it('ends the command when mrh is killed', async () => {

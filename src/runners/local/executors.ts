@@ -34,6 +34,13 @@ function unlessStalled<T>(work: Promise<T>): Promise<T> {
 export function inlineExecutor(load: () => Runtime, observe?: TaskHost['observe']): Executor {
   let running: Promise<unknown> = Promise.resolve();
   let isStopped = false;
+  let late: Error | undefined;
+  let isFinished = false;
+  /** Once the step has its verdict, the caller's program must not be ended for it. */
+  const onLate = (error: Error) => {
+    if (isFinished) process.emitWarning(error);
+    late ??= error;
+  };
   return {
     threads: 1,
     async run(piece, onNews) {
@@ -42,11 +49,14 @@ export function inlineExecutor(load: () => Runtime, observe?: TaskHost['observe'
         if (isStopped) throw new JobError('stopped');
         onNews(news);
       };
-      const result = unlessStalled(runPiece(load(), piece, tell, observe));
+      const result = unlessStalled(runPiece(load(), piece, tell, { observe, onLate }));
       running = result.catch(() => {});
       return result;
     },
-    async finish() {},
+    async finish() {
+      isFinished = true;
+      if (late) throw late;
+    },
     async stop() {
       isStopped = true;
       await running;
@@ -62,10 +72,10 @@ function pendingWork(): number {
 
 /** Node does not list what runs in its own threads, as zlib and crypto do. That shows only in the time that it takes. */
 async function isComputing(): Promise<boolean> {
-  const start = process.cpuUsage();
+  const [start, loop] = [process.cpuUsage(), performance.eventLoopUtilization()];
   await setTimeout(LOOK_MS);
   const { user, system } = process.cpuUsage(start);
-  return (user + system) / 1000 > LOOK_MS / 10;
+  return (user + system) / 1000 - performance.eventLoopUtilization(loop).active > LOOK_MS / 10;
 }
 
 /** Makes a failure in work that the job did not await fail the step, as it does in a thread, and not the process. */
@@ -85,7 +95,7 @@ export function guarded(executor: Executor): Executor {
   return {
     threads: executor.threads,
     run: (piece, onNews) => Promise.race([crashed, executor.run(piece, onNews)]),
-    finish: () => Promise.race([crashed, drain()]),
+    finish: () => Promise.race([crashed, drain().then(() => executor.finish())]),
     async stop() {
       await executor.stop();
       // One stray failure is seldom alone.

@@ -34,7 +34,7 @@ export async function runPiece(
   runtime: Runtime,
   piece: Piece,
   onNews: (news: PieceNews) => void,
-  observe?: TaskHost['observe'],
+  hooks?: Pick<TaskHost, 'observe' | 'onLate'>,
 ): Promise<PieceResult> {
   const { plan, task, outputFolder, sideFolder, logFile } = piece;
   const news: PieceNews = { bytesRead: 0 };
@@ -56,7 +56,7 @@ export async function runPiece(
       news.status = text;
       tell();
     },
-    observe,
+    ...hooks,
   };
   runtime.copyLogTo((bytes) => {
     if (!logFile) return;

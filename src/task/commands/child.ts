@@ -13,11 +13,19 @@ import { log } from '../log';
 /** Part of a pipeline was cut off by the next, as in `sort | head`. */
 const BROKEN_PIPE = 141;
 
-/** `pipefail` gives the last status that is not 0, so a part that was cut off would hide the failure of an earlier one. */
+/** Such a status has stopped an `&&` list. No program is likely to exit with this one. */
+const LIST_CUT_SHORT = 241;
+
+/**
+ * `pipefail` gives the last status that is not 0, so a part that was cut off would hide the failure of an earlier one.
+ * bash calls the ERR trap only for a pipeline that is not a condition, which tells whether more was to follow.
+ */
 const UNMASK = [
   `mrh_unmask() { local status; [ $1 != ${BROKEN_PIPE} ] || for status; do`,
   `[ $status = 0 -o $status = ${BROKEN_PIPE} ] || exit $status; done; };`,
-  `trap 'mrh_unmask $? "\${PIPESTATUS[@]}"' ERR EXIT;`,
+  `mrh_failed() { [ $1 != ${BROKEN_PIPE} ] || mrh_was_last=1; [ $BASH_SUBSHELL = 0 ] || mrh_unmask "$@"; };`,
+  `mrh_ended() { mrh_unmask "$@"; [ $1 != ${BROKEN_PIPE} -o -n "\${mrh_was_last-}" ] || exit ${LIST_CUT_SHORT}; };`,
+  `trap 'mrh_failed $? "\${PIPESTATUS[@]}"' ERR; trap 'mrh_ended $? "\${PIPESTATUS[@]}"' EXIT;`,
 ].join(' ');
 
 /**
@@ -33,6 +41,7 @@ const WRAPPER = `
   echo $status $([ $status = 0 -o $status = ${BROKEN_PIPE} ] && head -c 1 | wc -c) >&3
 } 2>&1 >&4 | cat >&2; } 4>&1 | cat`;
 
+const EARLY_HINT = 'A part that stops early must read the rest: "sed -n 1,10p" does, and "head" does not.';
 const STDERR_LINES_SHOWN = 12;
 const LONGEST_STDERR_LINE = 1_000_000;
 
@@ -88,15 +97,15 @@ function hintFor(status: number, stderr: string[]): string[] {
 function checkOutcome({ role, command }: Filter, outcome: string, stderr: string[]): void {
   const [status = 1, unread] = outcome.split(' ').map(Number);
   const subject = `the ${role} ${quote(command, 200)}`;
+  if (status === LIST_CUT_SHORT) {
+    throw new JobError(`${subject} skipped what follows &&, since a part of a pipeline was cut off`, EARLY_HINT);
+  }
   if (status !== 0 && status !== BROKEN_PIPE) {
     const hint = [...stderr, ...hintFor(status, stderr)].join('\n');
     throw new JobError(`${subject} exited with status ${status}`, hint || undefined);
   }
   if (unread) {
-    throw new JobError(
-      `${subject} exited before it had read all its input`,
-      'Its output may be short. If it is meant to stop early, have it read the rest: "sed -n 1,10p" does, and "head" does not.',
-    );
+    throw new JobError(`${subject} exited before it had read all its input`, EARLY_HINT);
   }
 }
 
