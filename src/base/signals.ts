@@ -1,9 +1,10 @@
+/** Node 20 collects a time-out's signal before it fires, unless something else holds it. */
+const sources = new WeakMap<AbortSignal, AbortSignal[]>();
+
 /** A signal that fires with the first of two. */
 export function either(first: AbortSignal | undefined, second: AbortSignal | undefined): AbortSignal | undefined {
   if (!first || !second) return first ?? second;
-  // Node 20 collects a time-out's signal before it fires, unless it has a listener of its own.
-  for (const signal of [first, second]) signal.addEventListener('abort', keepAlive);
-  return AbortSignal.any([first, second]);
+  const signal = AbortSignal.any([first, second]);
+  sources.set(signal, [first, second]);
+  return signal;
 }
-
-function keepAlive(): void {}

@@ -1,5 +1,4 @@
 /** The forms that a file's bytes take on their way in and out. */
-import { usageError } from '../base/errors';
 import type { CallOptions, Content, FileSystem, ReadOptions, SourceFile } from './file-system';
 import { Held } from './hold';
 
@@ -20,47 +19,15 @@ export async function* chunksOf(content: Content, { signal }: CallOptions = {}):
     const { fs, status } = content;
     if (!fs.localPath || status.special) return yield* fs.read(status.path, { signal });
     yield* (await import('./steady-source')).readSteadily(content, { signal });
-  } else {
-    const chunks: unknown = typeof content === 'function' ? content() : content;
-    if (chunks instanceof Held) return yield* bytesOf(chunks);
-    const held = new Held(asAsync(chunks), { signal });
+  } else if (content instanceof Held) yield* content;
+  else {
+    const held = new Held(typeof content === 'function' ? content() : content, { signal });
     try {
-      yield* bytesOf(held);
+      yield* held;
     } finally {
       held.close();
     }
   }
-}
-
-function asAsync(chunks: unknown): AsyncIterable<unknown> {
-  if (Symbol.asyncIterator in Object(chunks)) return chunks as AsyncIterable<unknown>;
-  if (!(Symbol.iterator in Object(chunks))) throw notBytes(chunks);
-  return (async function* () {
-    yield* chunks as Iterable<unknown>;
-  })();
-}
-
-/** Chunks that can be queued and kept. Readable.from(['text']) and streams with an encoding give strings. */
-async function* bytesOf(held: Held<unknown>): AsyncGenerator<Uint8Array> {
-  /** The first half of a surrogate pair, from the end of the last string. */
-  let half = '';
-  for await (const chunk of held) {
-    if (typeof chunk === 'string') {
-      const text = half + chunk;
-      half = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : '';
-      yield Buffer.from(text.slice(0, text.length - half.length));
-    } else if (chunk instanceof Uint8Array) {
-      if (half) yield Buffer.from(half);
-      half = '';
-      yield held.lendsChunks ? Buffer.from(chunk) : chunk;
-    } else throw notBytes(chunk);
-  }
-  if (half) yield Buffer.from(half);
-}
-
-function notBytes(value: unknown) {
-  const kind = value?.constructor?.name ?? String(value);
-  return usageError(`cannot write a value of the type ${kind}`, 'Give text, a Buffer, or a stream of either.');
 }
 
 export async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {

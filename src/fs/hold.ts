@@ -4,11 +4,17 @@
  */
 import { Readable } from 'node:stream';
 import { usageError } from '../base/errors';
+import { KiB } from '../base/units';
 import { fromSystemError } from './errors';
 import type { CallOptions, Content } from './file-system';
 
+/** Enough to get a generator past a header, to the stream that it reads. */
+const READ_AHEAD = 256 * KiB;
+
 /** Sources that give their chunks only once, and have been handed to a write. */
 const taken = new WeakSet<object>();
+
+type Chunks = AsyncIterable<unknown> | Iterable<unknown>;
 
 /** Call it before the first `await`. As in a pipeline, a stream is destroyed once `use` has ended. */
 export async function holding<Given extends Content | undefined, Result>(
@@ -17,7 +23,7 @@ export async function holding<Given extends Content | undefined, Result>(
   use: (content: Given | AsyncIterable<Uint8Array>) => Promise<Result>,
 ): Promise<Result> {
   if (content instanceof Held || !(Symbol.asyncIterator in Object(content))) return use(content);
-  const held = new Held(content as AsyncIterable<Uint8Array>, options);
+  const held = new Held(content, options);
   try {
     return await use(held);
   } finally {
@@ -25,65 +31,88 @@ export async function holding<Given extends Content | undefined, Result>(
   }
 }
 
-/** A source whose first chunk has been asked for, so that a generator already listens to the stream that it reads. */
-export class Held<Chunk> implements AsyncIterable<Chunk> {
-  /** A Node stream gives its chunks away, but a generator may fill the same buffer again. */
-  readonly lendsChunks: boolean;
-  readonly #stream: Readable | undefined;
-  readonly #iterator: AsyncIterator<Chunk>;
-  #first: Promise<IteratorResult<Chunk>> | undefined;
+/** A stream, a generator or a list, as chunks of bytes that can be queued and kept. */
+export class Held implements AsyncIterable<Uint8Array> {
+  readonly #stream: Readable;
+  readonly #isOwn: boolean;
   readonly #signal: AbortSignal | undefined;
-  #interrupt = (_reason: unknown) => {};
-  readonly #onAbort = () => this.#interrupt(this.#signal?.reason);
+  readonly #stop = () => this.#stream.destroy(this.#signal?.reason);
 
-  constructor(source: AsyncIterable<Chunk>, { signal }: CallOptions) {
-    this.#stream = source instanceof Readable ? source : undefined;
-    if (this.#stream?.readableEnded) {
+  constructor(source: unknown, { signal }: CallOptions) {
+    const chunks: Chunks = Object(source);
+    if (!(Symbol.asyncIterator in chunks || Symbol.iterator in chunks)) throw notBytes(source);
+    if (source instanceof Readable && source.readableEnded) {
       throw usageError('the stream has already ended', 'Pass it on as soon as it is made, with no await in between.');
     }
-    if (taken.has(source)) throw usedError();
-    this.#iterator = source[Symbol.asyncIterator]();
-    if (this.#stream || 'next' in source || 'getReader' in source) taken.add(source);
-    this.lendsChunks = !this.#stream;
-    this.#stream?.on('error', ignore);
-    this.#first = Promise.resolve(this.#iterator.next());
-    this.#first.catch(ignore);
+    if (['pipe', 'next', 'getReader'].some((name) => name in chunks)) take(chunks);
+    this.#isOwn = !(source instanceof Readable);
+    this.#stream = source instanceof Readable ? source : readingAhead(bytesOf(chunks));
+    this.#stream.on('error', ignore).on('readable', ignore);
     this.#signal = signal;
-    signal?.addEventListener('abort', this.#onAbort);
+    if (signal?.aborted) this.#stop();
+    signal?.addEventListener('abort', this.#stop);
   }
 
-  async *[Symbol.asyncIterator](): AsyncGenerator<Chunk> {
-    const first = this.#first;
-    if (!first) throw usedError();
-    this.#first = undefined;
+  async *[Symbol.asyncIterator](): AsyncGenerator<Uint8Array> {
+    const stream = this.#stream;
+    take(this);
+    if (this.#isOwn) return yield* stream;
     try {
-      for (let next = first; ; next = this.#iterator.next()) {
-        const { done, value } = await new Promise<IteratorResult<Chunk>>((resolve, reject) => {
-          this.#interrupt = reject;
-          Promise.resolve(next).then(resolve, reject);
-          this.#signal?.throwIfAborted();
-        });
-        if (done) return;
-        yield value;
-      }
+      yield* bytesOf(stream);
     } catch (error) {
-      const stream = this.#stream;
-      throw stream
-        ? fromSystemError(`read ${'path' in stream && stream.path ? stream.path : 'the stream'}`, error)
-        : error;
+      throw fromSystemError(`read ${'path' in stream && stream.path ? stream.path : 'the stream'}`, error);
     }
   }
 
-  /** Does not wait, since the source may be blocked on input that never comes. */
   close(): void {
-    this.#signal?.removeEventListener('abort', this.#onAbort);
-    this.#stream?.destroy();
-    Promise.resolve(this.#iterator.return?.()).catch(ignore);
+    this.#signal?.removeEventListener('abort', this.#stop);
+    this.#stream.destroy();
   }
 }
 
-function usedError() {
-  return usageError('the stream has been given to a write before', 'Make a new one for each write and each retry.');
+function take(source: object): void {
+  if (!taken.has(source)) taken.add(source);
+  else throw usageError('the stream has been given to a write before', 'Make a new one for each write and each retry.');
+}
+
+/** Unlike `Readable.from`, it copies what a generator may fill again, and does not wait for one that is blocked. */
+function readingAhead(chunks: AsyncGenerator<Uint8Array>): Readable {
+  return new Readable({
+    highWaterMark: READ_AHEAD,
+    read() {
+      chunks.next().then(
+        ({ done, value }) => this.push(done ? null : Buffer.from(value)),
+        (error) => this.destroy(error),
+      );
+    },
+    destroy(error, done) {
+      chunks.return(undefined).catch(ignore);
+      done(error);
+    },
+  });
+}
+
+/** Readable.from(['text']) and streams with an encoding give strings. */
+async function* bytesOf(chunks: Chunks): AsyncGenerator<Uint8Array> {
+  /** The first half of a surrogate pair, from the end of the last string. */
+  let half = '';
+  for await (const chunk of chunks) {
+    if (typeof chunk === 'string') {
+      const text = half + chunk;
+      half = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : '';
+      if (text !== half) yield Buffer.from(text.slice(0, text.length - half.length));
+    } else if (!(chunk instanceof Uint8Array)) throw notBytes(chunk);
+    else if (chunk.length > 0) {
+      yield half ? Buffer.concat([Buffer.from(half), chunk]) : chunk;
+      half = '';
+    }
+  }
+  if (half) yield Buffer.from(half);
+}
+
+function notBytes(value: unknown) {
+  const kind = value?.constructor?.name ?? String(value);
+  return usageError(`cannot write a value of the type ${kind}`, 'Give text, a Buffer, or a stream of either.');
 }
 
 function ignore(): void {}

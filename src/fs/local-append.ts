@@ -8,6 +8,8 @@ import type { CallOptions, FileSystem } from './file-system';
 import { dirname } from './paths';
 
 const PATIENCE = 600_000;
+/** A process in another container cannot be seen, but while it has its turn, the file keeps changing. */
+const SILENCE = 30_000;
 const LONGEST_PAUSE = 100;
 
 type Disk = FileSystem & { localPath(path: string): string };
@@ -29,7 +31,7 @@ export async function appendFile(fs: Disk, path: string, source: string, { signa
   }
 }
 
-/** Each process puts up its own mark and then looks for others, so two never both go on, and no lock has to be broken. */
+/** Each process puts up its own mark and then looks for others, so two never both go on. */
 async function takeTurn(fs: Disk, path: string, signal: AbortSignal | undefined): Promise<string> {
   const own = turnOn(path);
   const mark = fs.localPath(own);
@@ -54,7 +56,10 @@ async function takeTurn(fs: Disk, path: string, signal: AbortSignal | undefined)
 
 async function findRival(fs: Disk, path: string, own: string): Promise<string | undefined> {
   for await (const entry of fs.list(dirname(path), { prefix: '.mrh-tmp-' })) {
-    if (entry.path !== own && isTurnOn(entry.path, path) && !isAbandoned(entry)) return entry.path;
+    if (entry.path === own || !isTurnOn(entry.path, path) || isAbandoned(entry)) continue;
+    const lastSign = Math.max(entry.modified, (await fs.stat(path))?.modified ?? 0);
+    if (Date.now() - lastSign < SILENCE) return entry.path;
+    await fs.remove(entry.path);
   }
   return undefined;
 }

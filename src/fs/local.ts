@@ -119,7 +119,8 @@ export class LocalFileSystem implements FileSystem {
     this.server?.checkPath?.(path);
     // The draft keeps a source that fails midway from leaving half of itself in the file.
     const add = async (draft: string) => {
-      await (await import('./local-append')).appendFile(this, path, draft, options);
+      const real = this.root ? path : portablePath((await disk.realpath(path).catch(ignoring('ENOENT'))) ?? path);
+      await (await import('./local-append')).appendFile(this, real, draft, options);
       await disk.unlink(draft).catch(() => {});
       return statusOf(path, await disk.stat(this.localPath(path)));
     };

@@ -72,11 +72,12 @@ export function fileSystemSuite(open: () => Promise<{ fs: FileSystem; dir: strin
 
   test('keeps every line of a generator that reads a stream which has already started', async (fs, dir) => {
     async function* shouting(lines) {
+      yield 'header\n';
       for await (const line of lines) yield `${line.toUpperCase()}\n`;
     }
     const signal = AbortSignal.timeout(30_000);
-    await fs.write(`${dir}/f`, shouting(createInterface({ input: Readable.from(['a\nb\n']) })), { signal });
-    expect(await readText(fs, `${dir}/f`)).toBe('A\nB\n');
+    await fs.write(`${dir}/f`, shouting(createInterface({ input: spawn('printf', ['a\\nb\\n']).stdout })), { signal });
+    expect(await readText(fs, `${dir}/f`)).toBe('header\nA\nB\n');
   });
 
   test('joins a character that is cut across two strings', async (fs, dir) => {

@@ -3,7 +3,7 @@ import { createReadStream, existsSync, readdirSync, symlinkSync, utimesSync, wri
 import { describe, expect, it } from 'vitest';
 import { MiB } from '../../src/base/units';
 import { files } from '../../src/fs';
-import { draftBeside } from '../../src/fs/drafts';
+import { draftBeside, turnOn } from '../../src/fs/drafts';
 import { LocalFileSystem } from '../../src/fs/local';
 import { mrhOk, ROOT } from '../support/mrh';
 import { readTree, scratch } from '../support/scratch';
@@ -42,6 +42,18 @@ it('keeps each append whole, from several processes and calls at once', async ()
   const { all, ...others } = readTree(`${cwd}/to`);
   const runs = all.match(/a+|b+|c+|d+|e+|f+/g).map((run) => `${run[0]}${run.length / MiB}`);
   expect([runs.sort(), others]).toEqual([['a8', 'b8', 'c8', 'd1', 'e1', 'f1'], {}]);
+});
+
+it("appends past a turn that was left by another container's process", async () => {
+  const folder = scratch({ log: 'a' });
+  const turn = turnOn(`${folder}/log`).replace(/-tmp-\w+/, `-tmp-${'f'.repeat(12)}`);
+  writeFileSync(turn, '');
+  symlinkSync('log', `${folder}/current`);
+  const append = (wait) => files().append(`file://${folder}/current`, 'b', { signal: AbortSignal.timeout(wait) });
+  await expect(append(300)).rejects.toThrow(/abort/);
+  for (const path of [turn, `${folder}/log`]) utimesSync(path, Date.now() / 1000 - 60, Date.now() / 1000 - 60);
+  await append(10_000);
+  expect([await files().readText(`file://${folder}/log`), existsSync(turn)]).toEqual(['ab', false]);
 });
 
 it('goes up from where a link leads, as the shell does', async () => {

@@ -51,7 +51,7 @@ it('aborts an upload whose source fails, that is interrupted, or that loses its 
   const { fs, dir, put, uploads } = await open();
   async function* source(midway: () => unknown) {
     yield noise(17 * MiB);
-    expect(await uploads()).toHaveLength(1);
+    await expect.poll(uploads, { timeout: 30_000 }).toHaveLength(1);
     await midway();
     yield noise(1);
   }
