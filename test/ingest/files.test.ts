@@ -75,13 +75,44 @@ describe('a drop folder', () => {
   it.each([
     ['sales.csv', ['h\nA\n', 'h\nB\n', 'h\nA\nD\n']],
     ['status.xml', ['<open/>', '<closed/>', '<open/>']],
-    ['total.csv', ['day,total\nmon,12', 'day,total\nmon,125']],
+    ['note.csv', ['n,note\n1,"a\nb"', 'n,note\n1,"a\nb""c"']],
   ])('takes each version of %s whole', async (name, versions) => {
     const drop = source();
     for (const text of versions) {
       drop.write(name, text);
       expect(await drop.run(FINISHED)).toEqual({ [name]: text });
     }
+  });
+
+  it('takes a last row again if it goes on', async () => {
+    const drop = source({ 'a.csv': 'day,total\nsun,1\nmon,12' });
+    await drop.run(FINISHED);
+    drop.append('a.csv', '5\ntue,7\n');
+    expect(await drop.run(FINISHED)).toEqual({ 'a.csv': 'day,total\nmon,125\ntue,7\n' });
+  });
+
+  it.each(['mv a.csv a-20270101.csv', 'gzip <a.csv >a-20270101.csv.gz; rm a.csv'])(
+    'takes dated exports for files of their own, even after: %s',
+    async (command) => {
+      const drop = source({ 'a.csv': 'n\n1\n' });
+      await drop.run(FINISHED);
+      drop.shell(command);
+      drop.write('a.csv', 'n\n2\n');
+      await drop.run(FINISHED);
+      for (const name of ['a-20270102.csv', 'a-20270103.csv']) {
+        drop.write(name, 'n\n3\n');
+        expect(await drop.run(FINISHED)).toEqual({ [name]: 'n\n3\n' });
+        drop.shell(`rm ${name}`);
+      }
+    },
+  );
+
+  it('leaves the archive of an export alone, though it starts with what was taken', async () => {
+    const drop = source({ 'in/a.csv': 'n\n', 'archive/a-2026-01-01.csv': 'n\nold\n' }, 'in');
+    await drop.run(FINISHED);
+    drop.write('archive/a-2027-01-08.csv', 'n\n1\n');
+    drop.shell('cp archive/a-2027-01-08.csv in/.new; mv in/.new in/a.csv');
+    expect(await drop.run(FINISHED)).toEqual({ 'a.csv': 'n\n1\n' });
   });
 
   it("gives a header to the rest of a CSV that was first seen under an uploader's name", async () => {
@@ -96,6 +127,7 @@ describe('a drop folder', () => {
     ['a.csv', 'echo 2 >>a.csv; mv a.csv a-2027-01-08.csv', { 'a-2027-01-08.csv': 'n\n2\n' }],
     ['a.csv', 'echo old >a-2026-01-01.csv; mv a.csv a-2027-01-08.csv', {}],
     ['', 'mkdir done; mv a.csv done; gzip done/a.csv', {}],
+    ['', 'mkdir b; gzip <a.csv >b/a.csv.gz; touch -d 2020-01-01 b/a.csv.gz; rm a.csv', { 'b/a.csv.gz': 'n\n1\n' }],
     ['', 'mkdir next; sleep 0.1; gzip <a.csv >next/a.csv.gz; rm a.csv', { 'next/a.csv.gz': 'n\n1\n' }],
   ])('follows a CSV from the source "%s" through: %s', async (pattern, command, rest) => {
     const drop = source({ 'a.csv': 'n\n1\n' }, pattern);

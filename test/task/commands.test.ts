@@ -74,6 +74,7 @@ it.each([
   ['({ cat; exit 3; } | sort | head -n 1)', /exited with status 3/],
   ['{ cat; exit 3; } | sort | head -n 1 && true', /exited with status 3/],
   ['sort | head -n 1 && echo second', /skipped what follows &&/],
+  ['cat; exit 241', /exited with status 241/],
   ['no-such-program', /status 127[\s\S]*interpreter is missing/],
   ['true', /exited before it had read all its input/],
   ['head -n 1', /exited before it had read all its input/],

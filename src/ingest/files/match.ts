@@ -7,7 +7,7 @@ import { type Content, SourceMoved } from './content';
 import { findCopies } from './copies';
 import { changedAt, type Found, idOf } from './find';
 import { beginsWith, type FileRecord, isFirstPart } from './marks';
-import { compressionOf, isLaterName, liveNames, originsOf, plainName, rotationNumber } from './names';
+import { compressionOf, isLaterName, isLogName, liveNames, originsOf, plainName, rotationNumber } from './names';
 import type { View } from './view';
 
 export interface Matching {
@@ -91,6 +91,11 @@ export async function matchFiles(view: View, known: FileRecord[]): Promise<Match
 /** The same for a file and for its archive in any folder. */
 const archiveKey = (path: string) => `//${posix.basename(plainName(path))}`;
 
+/** Moving and packing keep a file's time, bzip2 to the second. That tells it from another delivery of the same bytes. */
+function hasTimeOf(file: Found, { modified = Number.NaN }: FileRecord): boolean {
+  return [modified, modified - (modified % 1000)].includes(changedAt(file));
+}
+
 /** Gives the files that a record's file may have become, the likeliest first. */
 function heirFinder(view: View, contents: Content[], known: FileRecord[]): (record: FileRecord) => Content[] {
   const index = new Map<string, Content[]>();
@@ -113,18 +118,18 @@ function heirFinder(view: View, contents: Content[], known: FileRecord[]): (reco
       archiveKey(record.path),
       ...(rotationNumber(record.path) ? liveNames(record.path) : []),
     ];
+    // Other content has been taken under this name since, so the old content there is a new version.
+    const isSuperseded = !isLogName(record.path) && (record.gone ?? Infinity) < (lastHeld.get(record.path) ?? 0);
+    const inPlace = view.fileAt(record.path);
+    const isRemoved = record.released && !(inPlace && idOf(inPlace) === record.id);
     const isHeir = (file: Found) => {
-      // Other content has been taken under this name since, so the old content there is a new version.
-      if (file.path === record.path && (record.gone ?? Infinity) < (lastHeld.get(record.path) ?? 0)) return false;
+      if (file.path === record.path && isSuperseded) return false;
       if (idOf(file) === record.id) return true;
       const isPackedSince = compressionOf(file.path) !== undefined && !compressionOf(record.path);
       // A file that mrh removed has no heir. If that failed, it may have been renamed, which keeps its id, or packed.
-      if (record.released) return isPackedSince && isLaterName(record.path, file.path);
+      if (isRemoved) return isPackedSince && isLaterName(record.path, file.path);
       if (file.log === ownLog || isLaterName(record.path, file.path)) return true;
-      // Moving and packing keep a file's time, which tells it from a later delivery of the same bytes.
-      return (
-        isPackedSince && archiveKey(file.path) === archiveKey(record.path) && changedAt(file) <= (record.modified ?? 0)
-      );
+      return isPackedSince && archiveKey(file.path) === archiveKey(record.path) && hasTimeOf(file, record);
     };
     // Once the inode is gone, a file under the old name is more likely its successor than the file itself.
     const rank = ({ file, compression }: Content) =>

@@ -107,18 +107,22 @@ async function holeIn(content: Content, as: FileOptions['as']): Promise<number> 
 
 /**
  * A last line that was taken without its line end may get one later, which must not become an empty line.
- * If it goes on instead, a CSV's last row has changed, and its rest must not become a row.
+ * If it goes on instead, a CSV's last row has changed and is taken again, so that its rest does not become a row.
  */
 async function resumeAt(content: Content, offset: number, kind: Kind): Promise<number> {
   const { width, decode } = await unitsOf(content);
   const around = decode(await content.bytes(Math.max(0, offset - width), Math.min(offset + 2 * width, content.size)));
-  if (kind !== 'lines' && isCsv(content) && /^[^\r\n]{2}/.test(around)) return 0;
+  if (kind !== 'lines' && isCsv(content) && /^[^\r\n]{2}/.test(around)) {
+    const start = width === 1 ? await lastLineEnd(content, 0, offset) : 0;
+    // Behind a quote, the row may have begun on an earlier line.
+    return offset - start > MiB || (await content.bytes(start, offset)).includes('"') ? 0 : start;
+  }
   return offset + width * (/^[^\n](\r?\n)|^[^\r\n](\r)./s.exec(around)?.findLast(Boolean)?.length ?? 0);
 }
 
 /** The offset after the last line end, or `start` if there is none beyond it. */
-async function lastLineEnd(content: Content, start: number): Promise<number> {
-  for (let end = content.size, step = MARK_BYTES; end > start; end -= step, step = Math.min(step * 8, 16 * MiB)) {
+async function lastLineEnd(content: Content, start: number, before = content.size): Promise<number> {
+  for (let end = before, step = MARK_BYTES; end > start; end -= step, step = Math.min(step * 8, 16 * MiB)) {
     const from = Math.max(start, end - step);
     const found = (await content.bytes(from, end)).lastIndexOf(LF);
     if (found >= 0) return from + found + 1;

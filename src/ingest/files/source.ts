@@ -62,7 +62,8 @@ export function fileSource(source: string, options: Options): Source {
     }
     const oldDir = options.oldDir && posix.relative(root, realFolder(options.oldDir));
     const rebased = rebaser(state?.root ?? root, root);
-    const trails = (state?.trails ?? []).map(({ live, rotated }) => ({
+    const trails: Trail[] = (state?.trails ?? []).map(({ live, rotated, alone }) => ({
+      alone,
       live: rebased(live),
       rotated: rebased(rotated),
     }));

@@ -2,7 +2,7 @@
 import { type Dirent, readdirSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { isHidden } from '../../fs/paths';
-import { type Content, MARK_BYTES } from './content';
+import { MARK_BYTES } from './content';
 import { type Found, foundAt, idOf, inodeOf, inodesOf, isTemporary, quietly } from './find';
 import { beginsWith, type FileRecord } from './marks';
 import type { Matching } from './match';
@@ -34,6 +34,9 @@ export async function seekStrays(view: View, known: FileRecord[], matching: Matc
     const holder = holders.get(record);
     // A successor that starts with the same few lines may have been taken for the log itself, so the id counts too.
     if (holder && idOf(holder) === id && holder.path === live) continue;
+    // Files that are named like an export's old copy are deliveries or archives of their own.
+    const isWhole = record.digest !== undefined;
+    if (isWhole && holder) continue;
     if (modified === undefined || record.gone || record.released) continue;
     if (compressionOf(live) || liveNames(live).length > 0 || view.logOf(live) !== undefined) continue;
     if (holder && holder.path !== live) {
@@ -61,11 +64,8 @@ export async function seekStrays(view: View, known: FileRecord[], matching: Matc
     );
     const heir = await heirAmong(view, candidates, record);
     if (heir === 'pending') search.pending.add(record);
-    else if (heir) {
-      // An export that is archived before it is replaced has nothing more to give, and its older archives are no log.
-      const isMereArchive = record.digest && heir.size === record.offset && !view.fileAt(heir.file.path);
-      if (!isMereArchive) search.found.push({ live, rotated: heir.file.path });
-    } else if (!holder && isLogName(live) && isReplaced) search.lost.push(record);
+    else if (heir) search.found.push({ live, rotated: heir.path, alone: isWhole || undefined });
+    else if (!holder && isLogName(live) && isReplaced) search.lost.push(record);
   }
   return search;
 }
@@ -88,15 +88,11 @@ function isNamedAsRotation(root: string, path: string, live: string): boolean {
   return !isAnothers && isStampedName({ live, rotated: path });
 }
 
-async function heirAmong(
-  view: View,
-  candidates: Found[],
-  record: FileRecord,
-): Promise<Content | 'pending' | undefined> {
+async function heirAmong(view: View, candidates: Found[], record: FileRecord): Promise<Found | 'pending' | undefined> {
   let isPending = false;
   for (const file of candidates.sort((a, b) => Number(a.stats.mtimeNs - b.stats.mtimeNs))) {
     const content = isTemporary(file.path) ? undefined : await view.peek(file);
-    if (content?.size && (await beginsWith(content, record))) return content;
+    if (content?.size && (await beginsWith(content, record))) return file;
     isPending ||= !content?.size && !view.isFinished(file);
   }
   return isPending ? 'pending' : undefined;

@@ -9,6 +9,8 @@ import { plainName } from './names';
 export interface Trail {
   live: string;
   rotated: string;
+  /** Only this file is on the trail, and not those that are named like it. */
+  alone?: boolean;
 }
 
 const DATED_FOLDER = /^\d[-._\d]*$/;
@@ -24,14 +26,14 @@ export function isStampedName({ live, rotated }: Trail): boolean {
 /** The same for all the paths on a trail. A name that is not the log's with numbers stands for itself alone. */
 function shapeOf(trail: Trail): string {
   const path = plainName(trail.rotated);
-  if (!isStampedName(trail)) return path;
+  if (trail.alone || !isStampedName(trail)) return path;
   const [{ dir, base }, { name }] = [posix.parse(path), posix.parse(trail.live)];
   const folders = dir.split('/').map((folder) => (DATED_FOLDER.test(folder) ? '\0' : folder));
   return [...folders, name + base.slice(name.length).replace(/\d+/g, '\0')].join('/');
 }
 
 export function isOnTrail(path: string, trail: Trail): boolean {
-  return path !== trail.live && shapeOf({ live: trail.live, rotated: path }) === shapeOf(trail);
+  return path !== trail.live && shapeOf({ ...trail, rotated: path }) === shapeOf(trail);
 }
 
 /** The paths that are on a trail now. `namesIn` lists a folder, and gives nothing where there is none. */

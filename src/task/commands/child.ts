@@ -13,7 +13,7 @@ import { log } from '../log';
 /** Part of a pipeline was cut off by the next, as in `sort | head`. */
 const BROKEN_PIPE = 141;
 
-/** Such a status has stopped an `&&` list. No program is likely to exit with this one. */
+/** The status by which the traps say that a broken pipe has stopped an `&&` list. */
 const LIST_CUT_SHORT = 241;
 
 /**
@@ -24,7 +24,7 @@ const UNMASK = [
   `mrh_unmask() { local status; [ $1 != ${BROKEN_PIPE} ] || for status; do`,
   `[ $status = 0 -o $status = ${BROKEN_PIPE} ] || exit $status; done; };`,
   `mrh_failed() { [ $1 != ${BROKEN_PIPE} ] || mrh_was_last=1; [ $BASH_SUBSHELL = 0 ] || mrh_unmask "$@"; };`,
-  `mrh_ended() { mrh_unmask "$@"; [ $1 != ${BROKEN_PIPE} -o -n "\${mrh_was_last-}" ] || exit ${LIST_CUT_SHORT}; };`,
+  `mrh_ended() { mrh_unmask "$@"; [ $1 != ${BROKEN_PIPE} -o -n "$mrh_was_last" ] || exit ${LIST_CUT_SHORT}; };`,
   `trap 'mrh_failed $? "\${PIPESTATUS[@]}"' ERR; trap 'mrh_ended $? "\${PIPESTATUS[@]}"' EXIT;`,
 ].join(' ');
 
@@ -94,10 +94,12 @@ function hintFor(status: number, stderr: string[]): string[] {
   ];
 }
 
+const hasList = (command: string) => command.includes('&&');
+
 function checkOutcome({ role, command }: Filter, outcome: string, stderr: string[]): void {
   const [status = 1, unread] = outcome.split(' ').map(Number);
   const subject = `the ${role} ${quote(command, 200)}`;
-  if (status === LIST_CUT_SHORT) {
+  if (status === LIST_CUT_SHORT && hasList(command)) {
     throw new JobError(`${subject} skipped what follows &&, since a part of a pipeline was cut off`, EARLY_HINT);
   }
   if (status !== 0 && status !== BROKEN_PIPE) {
@@ -113,12 +115,16 @@ export async function runFilter(context: TaskContext, filter: Filter): Promise<v
   const { sideFolder } = context.host;
   // Streaming finds a script by its bare name too.
   const PATH = `${process.env.PATH}:${sideFolder}`;
-  const child = spawn('bash', ['-c', WRAPPER, 'mrh', `${UNMASK} ${filter.command}`], {
-    cwd: sideFolder,
-    env: { ...process.env, PATH, ...filter.variables },
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
-    detached: true,
-  });
+  const child = spawn(
+    'bash',
+    ['-c', WRAPPER, 'mrh', `${UNMASK} mrh_was_last=${hasList(filter.command) ? '' : 1}; ${filter.command}`],
+    {
+      cwd: sideFolder,
+      env: { ...process.env, PATH, ...filter.variables },
+      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+      detached: true,
+    },
+  );
   const control = child.stdio[3] as Duplex;
   const feed = pipeline(filter.input, child.stdin).catch((error: NodeJS.ErrnoException) => {
     // A command that stops reading is judged by its outcome.
