@@ -21,6 +21,7 @@ export interface Compiled {
 }
 
 const ROOT = packagePath();
+const isOwnSource = (path: string) => path.startsWith(packagePath('src') + sep);
 const requireOf = (path: string) => `require(${JSON.stringify(path)})`;
 
 function entryCode(entry: Entry): string {
@@ -49,9 +50,7 @@ function compileError({ errors }: BuildFailure): MrhError {
 function hasOwnImports(file: string, { inputs }: Metafile): boolean {
   const real = realpathSync(file);
   const [, job] = Object.entries(inputs).find(([path]) => resolve(ROOT, path) === real) ?? [];
-  return !job?.imports.every(
-    ({ path, original }) => isBuiltin(original ?? path) || resolve(ROOT, path).startsWith(packagePath('src') + sep),
-  );
+  return !job?.imports.every(({ path, original }) => isBuiltin(original ?? path) || isOwnSource(resolve(ROOT, path)));
 }
 
 /** `inject` replaces only the globals. This gives a job's imports of `node:process` the same `exit` and streams. */
@@ -59,7 +58,7 @@ const guardProcess: Plugin = {
   name: 'process',
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^(node:)?process$/ }, ({ importer }) =>
-      importer.startsWith(packagePath('src') + sep) ? undefined : { path: 'process', namespace: 'guarded' },
+      isOwnSource(importer) ? undefined : { path: 'process', namespace: 'guarded' },
     );
     onLoad({ filter: /^/, namespace: 'guarded' }, () => ({
       contents: `const own = { __proto__: null, exit: process.exit, stdout: process.stdout, stderr: process.stderr };

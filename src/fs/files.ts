@@ -14,7 +14,7 @@ import {
   type TouchOptions,
   touch,
 } from './change';
-import { collect } from './content';
+import { readText } from './content';
 import { type CopyOptions, type CopyResult, copyAll } from './copy';
 import { tidyAround } from './drafts';
 import { type TailOptions, tail } from './ends';
@@ -106,7 +106,9 @@ export class Files {
 
   /** One file as UTF-8 text. */
   async readText(path: string, options?: ReadOptions): Promise<string> {
-    return Buffer.concat(await collect<Buffer>(this.read(path, options))).toString();
+    checkCounts({ start: options?.start, length: options?.length });
+    const place = await this.locate(path);
+    return readText(place.fs, place.path, this.call(options));
   }
 
   /** The end of one file and, with `follow`, what is added to it. */

@@ -46,7 +46,7 @@ export class Held implements AsyncIterable<Uint8Array> {
     }
     if (['pipe', 'next', 'getReader'].some((name) => name in chunks)) take(chunks);
     this.#isOwn = !(source instanceof Readable);
-    this.#stream = source instanceof Readable ? source : readingAhead(bytesOf(chunks));
+    this.#stream = source instanceof Readable ? source : readingAhead(bytesOf(chunks, { copy: true }));
     this.#stream.on('error', ignore).on('readable', ignore);
     this.#signal = signal;
     if (signal?.aborted) this.#stop();
@@ -75,13 +75,13 @@ function take(source: object): void {
   else throw usageError('the stream has been given to a write before', 'Make a new one for each write and each retry.');
 }
 
-/** Unlike `Readable.from`, it copies what a generator may fill again, and does not wait for one that is blocked. */
+/** Unlike `Readable.from`, it does not wait for a generator that is blocked. */
 function readingAhead(chunks: AsyncGenerator<Uint8Array>): Readable {
   return new Readable({
     highWaterMark: READ_AHEAD,
     read() {
       chunks.next().then(
-        ({ done, value }) => this.push(done ? null : Buffer.from(value)),
+        ({ done, value }) => this.push(done ? null : value),
         (error) => this.destroy(error),
       );
     },
@@ -92,8 +92,8 @@ function readingAhead(chunks: AsyncGenerator<Uint8Array>): Readable {
   });
 }
 
-/** Readable.from(['text']) and streams with an encoding give strings. */
-async function* bytesOf(chunks: Chunks): AsyncGenerator<Uint8Array> {
+/** Readable.from(['text']) and streams with an encoding give strings. `copy` is for buffers that may be filled again. */
+async function* bytesOf(chunks: Chunks, { copy = false } = {}): AsyncGenerator<Uint8Array> {
   /** The first half of a surrogate pair, from the end of the last string. */
   let half = '';
   for await (const chunk of chunks) {
@@ -103,7 +103,8 @@ async function* bytesOf(chunks: Chunks): AsyncGenerator<Uint8Array> {
       if (text !== half) yield Buffer.from(text.slice(0, text.length - half.length));
     } else if (!(chunk instanceof Uint8Array)) throw notBytes(chunk);
     else if (chunk.length > 0) {
-      yield half ? Buffer.concat([Buffer.from(half), chunk]) : chunk;
+      if (half) yield Buffer.from(half);
+      yield copy ? Buffer.from(chunk) : chunk;
       half = '';
     }
   }

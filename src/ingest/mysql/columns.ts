@@ -31,7 +31,8 @@ const SQL_NAMES: Record<string, string> = {
 export function kindOf(field: FieldPacket, binary: BinaryEncoding, declared?: Column): ValueKind {
   const { columnType: type = 0, characterSet, flags, name, orgTable } = field;
   if (declared && bitsOf(declared)) return 'hex';
-  if (type === Types.BIT && (declared || !orgTable || Number(flags) & COMPUTED)) {
+  if (type === Types.BIT) {
+    if (!declared && orgTable && !(Number(flags) & COMPUTED)) return 'hex';
     throw usageError(
       `the column "${name}" is a computed BIT value, which the server may send as bits or as digits`,
       'Select it as a number, with CAST(… AS UNSIGNED) in a --query or a view.',
@@ -40,7 +41,6 @@ export function kindOf(field: FieldPacket, binary: BinaryEncoding, declared?: Co
   // JSON has no leading zeros, and most of its readers would round a decimal.
   if (NUMBERS.includes(type)) return Number(flags) & ZEROFILL ? 'plain' : 'number';
   if (TIMES.includes(type) || DECIMALS.includes(type)) return 'plain';
-  if (type === Types.BIT) return 'hex';
   return characterSet === BINARY_CHARSET && type !== Types.JSON && type !== Types.NULL ? binary : 'text';
 }
 

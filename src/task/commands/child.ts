@@ -28,6 +28,12 @@ const UNMASK = [
   `trap 'mrh_failed $? "\${PIPESTATUS[@]}"' ERR; trap 'mrh_ended $? "\${PIPESTATUS[@]}"' EXIT;`,
 ].join(' ');
 
+const hasList = (command: string) => command.includes('&&');
+
+function withTraps(command: string): string {
+  return `${UNMASK} mrh_was_last=${hasList(command) ? '' : 1}; ${command}`;
+}
+
 /**
  * Node gives a child sockets, on which /dev/stdin and /dev/stderr cannot be opened, so `cat` makes real
  * pipes. On descriptor 3 the wrapper reports the command's status and how much input it left unread.
@@ -94,8 +100,6 @@ function hintFor(status: number, stderr: string[]): string[] {
   ];
 }
 
-const hasList = (command: string) => command.includes('&&');
-
 function checkOutcome({ role, command }: Filter, outcome: string, stderr: string[]): void {
   const [status = 1, unread] = outcome.split(' ').map(Number);
   const subject = `the ${role} ${quote(command, 200)}`;
@@ -115,16 +119,12 @@ export async function runFilter(context: TaskContext, filter: Filter): Promise<v
   const { sideFolder } = context.host;
   // Streaming finds a script by its bare name too.
   const PATH = `${process.env.PATH}:${sideFolder}`;
-  const child = spawn(
-    'bash',
-    ['-c', WRAPPER, 'mrh', `${UNMASK} mrh_was_last=${hasList(filter.command) ? '' : 1}; ${filter.command}`],
-    {
-      cwd: sideFolder,
-      env: { ...process.env, PATH, ...filter.variables },
-      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
-      detached: true,
-    },
-  );
+  const child = spawn('bash', ['-c', WRAPPER, 'mrh', withTraps(filter.command)], {
+    cwd: sideFolder,
+    env: { ...process.env, PATH, ...filter.variables },
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+    detached: true,
+  });
   const control = child.stdio[3] as Duplex;
   const feed = pipeline(filter.input, child.stdin).catch((error: NodeJS.ErrnoException) => {
     // A command that stops reading is judged by its outcome.
